@@ -1,0 +1,23 @@
+import type { Tokens } from "../../queue/records/event.ts";
+
+/** What a response has said so far. */
+export interface Reading {
+  tokens: Tokens;
+  /** The provider sent its closing event. */
+  complete: boolean;
+  /** An error that came inside a 200 response. */
+  error?: string;
+}
+
+/** One provider protocol, as far as the door needs to know it. */
+export interface Wire {
+  /** Appended to the provider's base URL. */
+  path: string;
+  /** pi's request headers that the provider needs. No others are forwarded. */
+  forwardedHeaders: string[];
+  authHeaders(apiKey: string): Record<string, string>;
+  /** The request with the run's model and output cap, whatever it asked for. */
+  pin(body: Record<string, unknown>, model: { id: string; maxTokens: number }): Record<string, unknown>;
+  /** Adds the data of one server-sent event to the reading. */
+  read(data: string, reading: Reading): void;
+}

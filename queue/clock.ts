@@ -1,0 +1,19 @@
+/** Time as a dependency, so that tests can move it. Leases use Redis's clock, which all workers share. */
+export interface Clock {
+  now(): number;
+  /** Calls `fire` once after `ms`, unless the result is disposed first. */
+  after(ms: number, fire: () => void): Disposable;
+}
+
+export const systemClock: Clock = {
+  now: () => Date.now(),
+  after(ms, fire) {
+    const timer = setTimeout(fire, ms);
+    return { [Symbol.dispose]: () => clearTimeout(timer) };
+  },
+};
+
+export const SECOND = 1000;
+export const MINUTE = 60 * SECOND;
+export const HOUR = 60 * MINUTE;
+export const DAY = 24 * HOUR;

@@ -1,0 +1,53 @@
+import type { Redis } from "ioredis";
+import { z } from "zod";
+import { LeaseLostError } from "./errors.ts";
+import { keys } from "./keys.ts";
+import type { Run } from "./records/run.ts";
+import { repeat } from "./repeat.ts";
+import { type Command, script } from "./script.ts";
+
+const renew = script("renew", z.number());
+const write = script("write", z.number());
+
+/** The right to act for a run. Redis refuses every write whose token is not the newest. */
+export class Lease {
+  readonly run: Run;
+  /** 1 for a run's first owner, and higher for each successor. */
+  readonly token: number;
+  readonly #redis: Redis;
+  readonly #leaseMs: number;
+  readonly #lost = new AbortController();
+  #writes = 0;
+
+  constructor(redis: Redis, run: Run, token: number, leaseMs: number) {
+    this.#redis = redis;
+    this.run = run;
+    this.token = token;
+    this.#leaseMs = leaseMs;
+  }
+
+  /** Aborts once Redis has refused us. */
+  get lost(): AbortSignal {
+    return this.#lost.signal;
+  }
+
+  /** Extends the lease, or throws if it is gone. Call it before an effect that Redis cannot fence. */
+  async renew(): Promise<void> {
+    const { id } = this.run;
+    this.#check(await renew(this.#redis, [keys.run(id), keys.live], [this.token, id, this.#leaseMs]));
+  }
+
+  keepAlive(): Disposable {
+    // A refusal shows in `lost`, and the connection logs its own faults.
+    return repeat(this.#leaseMs / 6, () => this.renew(), () => {});
+  }
+
+  async write(commands: Command[]): Promise<void> {
+    this.#check(await write(this.#redis, [keys.run(this.run.id)], [this.token, ++this.#writes], commands));
+  }
+
+  #check(accepted: number): void {
+    if (!accepted) this.#lost.abort(new LeaseLostError(this.run.id));
+    this.lost.throwIfAborted();
+  }
+}

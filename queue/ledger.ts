@@ -1,0 +1,118 @@
+import type { Redis } from "ioredis";
+import type { z } from "zod";
+import type { Clock } from "./clock.ts";
+import { keys } from "./keys.ts";
+import type { Lease } from "./lease.ts";
+import { postCommands } from "./outbox.ts";
+import { Ending } from "./records/ending.ts";
+import { RecordedEvent, type RunEvent } from "./records/event.ts";
+import type { Content } from "./records/post.ts";
+import { Run } from "./records/run.ts";
+import type { Command } from "./script.ts";
+
+/** A named, typed value kept with a run, so that any later owner of the run can read it. */
+export interface Fact<Value> {
+  name: string;
+  schema: z.ZodType<Value>;
+}
+
+export function fact<Value>(name: string, schema: z.ZodType<Value>): Fact<Value> {
+  return { name, schema };
+}
+
+export interface Facts {
+  get<Value>(fact: Fact<Value>): Value | undefined;
+}
+
+/** One part of a write to the ledger. */
+export type Change =
+  | { fact: Fact<unknown>; value: unknown }
+  | { event: RunEvent }
+  | { sessionLine: string }
+  | { callId: string; result: string }
+  | { post: Content };
+
+export function setting<Value>(fact: Fact<Value>, value: NoInfer<Value>): Change {
+  return { fact, value };
+}
+
+/** A run's record, as its lease holder writes it. */
+export class Ledger implements Facts {
+  readonly lease: Lease;
+  readonly #clock: Clock;
+  readonly #facts: Record<string, string>;
+  readonly #redis: Redis;
+
+  private constructor(redis: Redis, lease: Lease, clock: Clock, facts: Record<string, string>) {
+    this.#redis = redis;
+    this.lease = lease;
+    this.#clock = clock;
+    this.#facts = facts;
+  }
+
+  static async open(redis: Redis, lease: Lease, clock: Clock): Promise<Ledger> {
+    return new Ledger(redis, lease, clock, await redis.hgetall(keys.facts(lease.run.id)));
+  }
+
+  get<Value>(fact: Fact<Value>): Value | undefined {
+    return readFact(this.#facts, fact);
+  }
+
+  set<Value>(fact: Fact<Value>, value: NoInfer<Value>): Promise<void> {
+    return this.write(setting(fact, value));
+  }
+
+  /** Applies the changes together, or throws `LeaseLostError` and applies none. */
+  write(...changes: Change[]): Promise<void> {
+    return this.lease.write(changes.flatMap((change) => this.#commandsFor(change)));
+  }
+
+  /** A tool call's stored result: null if the call is new, and empty if it began and never finished. */
+  callResult(callId: string): Promise<string | null> {
+    return this.#redis.hget(keys.calls(this.lease.run.id), callId);
+  }
+
+  #commandsFor(change: Change): Command[] {
+    const { id, request } = this.lease.run;
+    if ("sessionLine" in change) return [["RPUSH", keys.session(id), change.sessionLine]];
+    if ("callId" in change) return [["HSET", keys.calls(id), change.callId, change.result]];
+    if ("post" in change) return postCommands(id, request.thread, [change.post]);
+    if ("event" in change) {
+      return [["RPUSH", keys.events(id), JSON.stringify({ ...change.event, at: this.#clock.now() })]];
+    }
+    const value = JSON.stringify(change.value);
+    this.#facts[change.fact.name] = value;
+    return [["HSET", keys.facts(id), change.fact.name, value]];
+  }
+}
+
+export interface RunRecord extends Facts {
+  run: Run;
+  ending: Ending | undefined;
+  /** The lines of a pi session file. */
+  session: string[];
+  events: RecordedEvent[];
+}
+
+/** A run's record, as anyone may read it. */
+export async function readRun(redis: Redis, id: string): Promise<RunRecord | undefined> {
+  const [[run, ending], session, events, facts] = await Promise.all([
+    redis.hmget(keys.run(id), "run", "ending"),
+    redis.lrange(keys.session(id), 0, -1),
+    redis.lrange(keys.events(id), 0, -1),
+    redis.hgetall(keys.facts(id)),
+  ]);
+  if (!run) return undefined;
+  return {
+    run: Run.parse(JSON.parse(run)),
+    ending: ending ? Ending.parse(JSON.parse(ending)) : undefined,
+    session,
+    events: events.map((event) => RecordedEvent.parse(JSON.parse(event))),
+    get: (fact) => readFact(facts, fact),
+  };
+}
+
+function readFact<Value>(facts: Record<string, string>, { name, schema }: Fact<Value>): Value | undefined {
+  const stored = facts[name];
+  return stored === undefined ? undefined : schema.parse(JSON.parse(stored));
+}

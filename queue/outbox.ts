@@ -1,0 +1,79 @@
+import { randomUUID } from "node:crypto";
+import type { Redis } from "ioredis";
+import { z } from "zod";
+import { DAY } from "./clock.ts";
+import { keys } from "./keys.ts";
+import { type Content, Post, postId, Receipt } from "./records/post.ts";
+import { type Thread, threadKey } from "./records/thread.ts";
+import { type Command, script } from "./script.ts";
+
+const KEEP_RECEIPT_MS = 30 * DAY;
+const KEEP_UNDELIVERABLE = 1000;
+
+const due = script("outbox-due", z.array(z.string()));
+const take = script("outbox-take", z.tuple([z.string(), z.number()]).nullable());
+const hold = script("outbox-hold", z.number());
+const settle = script("outbox-settle", z.number());
+
+/** The commands that fill a thread's outbox, for a script to apply in the same step as their cause. */
+export function postCommands(name: string, thread: Thread, contents: Content[]): Command[] {
+  if (contents.length === 0) return [];
+  const posts = contents.map((content) => JSON.stringify({ v: 1, name, thread, content } satisfies Post));
+  return [
+    ["RPUSH", keys.outbox(threadKey(thread)), ...posts],
+    ["ZADD", keys.outboxDue, "NX", 0, threadKey(thread)],
+  ];
+}
+
+/** A thread's first post, in the hands of the thread's only publisher. */
+export interface Delivery {
+  post: Post;
+  /** 1 the first time. After that, an earlier try may have landed. */
+  tries: number;
+  /** Keeps every publisher off the thread for `ms` from now. False if the post is no longer ours. */
+  hold(ms: number): Promise<boolean>;
+  delivered(receipt: Receipt): Promise<void>;
+  /** Sets the post aside, so that those behind it can go. */
+  refused(reason: string): Promise<void>;
+}
+
+export class Outbox {
+  readonly #redis: Redis;
+
+  constructor(redis: Redis) {
+    this.#redis = redis;
+  }
+
+  /** Threads that have a post ready and no publisher. */
+  dueThreads(): Promise<string[]> {
+    return due(this.#redis, [keys.outboxDue], []);
+  }
+
+  async take(thread: string, holdMs: number): Promise<Delivery | undefined> {
+    const redis = this.#redis;
+    const threadKeys = [keys.outbox(thread), keys.publisher(thread), keys.outboxDue];
+    const owner = [thread, randomUUID()];
+    const taken = await take(redis, threadKeys, [...owner, holdMs]);
+    if (!taken) return undefined;
+
+    const post = Post.parse(JSON.parse(taken[0]));
+    const receiptKey = keys.receipt(postId(post.name, post.content.kind));
+    const finish = async (...commands: Command[]) => void (await settle(redis, threadKeys, owner, commands));
+    return {
+      post,
+      tries: taken[1],
+      hold: async (ms) => (await hold(redis, threadKeys, [...owner, Math.ceil(ms)])) === 1,
+      delivered: (receipt) => finish(["SET", receiptKey, JSON.stringify(receipt), "PX", KEEP_RECEIPT_MS]),
+      refused: (reason) =>
+        finish(
+          ["LPUSH", keys.undeliverable, JSON.stringify({ post, reason })],
+          ["LTRIM", keys.undeliverable, 0, KEEP_UNDELIVERABLE - 1],
+        ),
+    };
+  }
+
+  async receipt(name: string, kind: Content["kind"]): Promise<Receipt | undefined> {
+    const stored = await this.#redis.get(keys.receipt(postId(name, kind)));
+    return stored ? Receipt.parse(JSON.parse(stored)) : undefined;
+  }
+}

@@ -1,0 +1,35 @@
+import { z } from "zod";
+import { Person, Thread } from "./thread.ts";
+
+/** Where in its thread a mention was written. */
+export const Origin = z.discriminatedUnion("kind", [
+  z.object({ kind: z.literal("description") }),
+  z.object({ kind: z.literal("comment"), id: z.number() }),
+  z.object({ kind: z.literal("review"), id: z.number() }),
+  z.object({
+    kind: z.literal("review-comment"),
+    id: z.number(),
+    /** The first comment of the review thread, which is the only one that takes replies. */
+    rootId: z.number(),
+    path: z.string(),
+    hunk: z.string(),
+  }),
+]);
+export type Origin = z.infer<typeof Origin>;
+
+export const Trigger = z.discriminatedUnion("kind", [
+  /** `before` and `after` are the text on either side of the handle. */
+  z.object({ kind: z.literal("mention"), origin: Origin, before: z.string(), after: z.string() }),
+  z.object({ kind: z.literal("push"), head: z.string() }),
+]);
+export type Trigger = z.infer<typeof Trigger>;
+
+/** Something that may start a run. Two requests with the same id are the same request. */
+export const Request = z.object({
+  v: z.literal(1),
+  id: z.string(),
+  thread: Thread,
+  sender: Person,
+  trigger: Trigger,
+});
+export type Request = z.infer<typeof Request>;
