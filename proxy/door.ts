@@ -60,7 +60,11 @@ export function createDoor(options: DoorOptions): Server {
   });
 }
 
-async function answer(request: IncomingMessage, options: DoorOptions, signal: AbortSignal): Promise<DoorReply> {
+async function answer(
+  request: IncomingMessage,
+  options: DoorOptions,
+  signal: AbortSignal,
+): Promise<DoorReply> {
   const { headers, url = "" } = request;
   const offered = headers["x-api-key"] ?? headers.authorization?.replace(/^Bearer /, "");
   if (typeof offered !== "string" || !bearerMatches(offered, options.bearerHash)) {

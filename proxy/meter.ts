@@ -23,7 +23,10 @@ export function meter(ledger: Ledger, access: ModelAccess, call: ProviderOutcome
   total.calls += 1;
   total.dollars = dollars === null || total.dollars === null ? null : total.dollars + dollars;
   for (const kind of Tokens.keyof().options) total.tokens[kind] += tokens[kind];
-  return ledger.write({ event: { kind: "model-call", status, tokens, dollars, ms } }, setting(spendFact, total));
+  return ledger.write(
+    { event: { kind: "model-call", status, tokens, dollars, ms } },
+    setting(spendFact, total),
+  );
 }
 
 function priceOf({ model }: ModelAccess, tokens: Tokens): number {

@@ -38,7 +38,8 @@ export function modelRoute({ access, caps, ledger, secrets, clock, onOutcome }: 
 
     // Providers quote the key in some of their errors.
     const message = secrets.redact(call.message);
-    const how = call.status >= 400 ? `answered ${call.status}` : call.status ? "broke off" : "was unreachable";
+    const how =
+      call.status >= 400 ? `answered ${call.status}` : call.status ? "broke off" : "was unreachable";
     onOutcome({ kind: "failed", reason: `The model provider ${how}: ${message}` });
     return errorReply(call.status >= 400 ? call.status : 502, message);
   };

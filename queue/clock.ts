@@ -8,7 +8,8 @@ export interface Clock {
 export const systemClock: Clock = {
   now: () => Date.now(),
   after(ms, fire) {
-    const timer = setTimeout(fire, ms);
+    // A timer alone is no reason for the process to stay.
+    const timer = setTimeout(fire, ms).unref();
     return { [Symbol.dispose]: () => clearTimeout(timer) };
   },
 };

@@ -35,7 +35,9 @@ export async function startEmbeddedRedis(dir: string): Promise<EmbeddedRedis> {
   // In its own process group, so that Ctrl-C reaches us first and runs can still record their endings.
   const server = spawn("redis-server", args, { detached: true, stdio: "ignore" });
   await once(server, "spawn").catch((error: unknown) => {
-    throw new SetupError(`Cannot start redis-server (${messageOf(error)}). Install it, or set SWITCHBOARD_REDIS_URL.`);
+    throw new SetupError(
+      `Cannot start redis-server (${messageOf(error)}). Install it, or set SWITCHBOARD_REDIS_URL.`,
+    );
   });
   const exited = once(server, "exit");
 

@@ -14,12 +14,15 @@ export class Lease {
   readonly run: Run;
   /** 1 for a run's first owner, and higher for each successor. */
   readonly token: number;
+  /** Tells this process's publisher that the thread has a new post. */
+  readonly posted: () => void;
   readonly #redis: Redis;
   readonly #leaseMs: number;
   readonly #lost = new AbortController();
   #writes = 0;
 
-  constructor(redis: Redis, run: Run, token: number, leaseMs: number) {
+  constructor(redis: Redis, run: Run, token: number, leaseMs: number, posted: () => void) {
+    this.posted = posted;
     this.#redis = redis;
     this.run = run;
     this.token = token;
@@ -39,7 +42,11 @@ export class Lease {
 
   keepAlive(): Disposable {
     // A refusal shows in `lost`, and the connection logs its own faults.
-    return repeat(this.#leaseMs / 6, () => this.renew(), () => {});
+    return repeat(
+      this.#leaseMs / 6,
+      () => this.renew(),
+      () => {},
+    );
   }
 
   async write(commands: Command[]): Promise<void> {

@@ -62,9 +62,19 @@ export class Ledger implements Facts {
     return this.write(setting(fact, value));
   }
 
+  /** The fact's value, worked out and stored only if no owner of the run has done so yet. */
+  async remember<Value>(fact: Fact<Value>, workOut: () => Promise<NoInfer<Value>>): Promise<Value> {
+    const known = this.get(fact);
+    if (known !== undefined) return known;
+    const value = await workOut();
+    await this.set(fact, value);
+    return value;
+  }
+
   /** Applies the changes together, or throws `LeaseLostError` and applies none. */
-  write(...changes: Change[]): Promise<void> {
-    return this.lease.write(changes.flatMap((change) => this.#commandsFor(change)));
+  async write(...changes: Change[]): Promise<void> {
+    await this.lease.write(changes.flatMap((change) => this.#commandsFor(change)));
+    if (changes.some((change) => "post" in change)) this.lease.posted();
   }
 
   /** A tool call's stored result: null if the call is new, and empty if it began and never finished. */

@@ -1,12 +1,20 @@
 import { setTimeout as sleep } from "node:timers/promises";
 
 /** Runs `work` now and then `ms` after each finish, until disposed. A failure is reported and the loop goes on. */
-export function repeat(ms: number, work: () => Promise<unknown>, onError: (error: unknown) => void): Disposable {
+export function repeat(
+  ms: number,
+  work: () => Promise<unknown>,
+  onError: (error: unknown) => void,
+): Disposable {
   const stop = new AbortController();
   void (async () => {
     while (!stop.signal.aborted) {
-      await work().catch((error: unknown) => stop.signal.aborted || onError(error));
-      await sleep(ms, undefined, { signal: stop.signal }).catch(() => {});
+      let failed = false;
+      await work().catch((error: unknown) => {
+        failed = true;
+        if (!stop.signal.aborted) onError(error);
+      });
+      await sleep(failed ? Math.max(ms, 100) : ms, undefined, { signal: stop.signal }).catch(() => {});
     }
   })();
   return { [Symbol.dispose]: () => stop.abort() };

@@ -1,3 +1,4 @@
+import { EventEmitter } from "node:events";
 import { Queue } from "bullmq";
 import type { Redis } from "ioredis";
 import { z } from "zod";
@@ -10,6 +11,7 @@ import type { Ending } from "./records/ending.ts";
 import type { Content } from "./records/post.ts";
 import type { Request } from "./records/request.ts";
 import { Run, runIdOf } from "./records/run.ts";
+import type { Thread } from "./records/thread.ts";
 import { REMEMBER_MS } from "./requests.ts";
 import { script } from "./script.ts";
 
@@ -23,12 +25,16 @@ const claim = script("claim", z.tuple([z.number(), z.string()]).nullable());
 const end = script("end", z.string().nullable());
 const sweep = script("sweep", z.array(z.string()));
 
-/** A run's life in Redis: admitted, live, claimed, ended. Each step is atomic and safe to repeat. */
-export class Runs implements AsyncDisposable {
+/**
+ * A run's life in Redis: admitted, live, claimed, ended. Each step is atomic and safe to repeat.
+ * It emits `post` when this process has put something in a thread's outbox.
+ */
+export class Runs extends EventEmitter<{ post: [Thread] }> implements AsyncDisposable {
   readonly #redis: Redis;
   readonly #wakeUps: Queue;
 
   constructor(redis: Redis) {
+    super();
     this.#redis = redis;
     this.#wakeUps = new Queue(WAKE_UPS, { connection: redis, prefix: PREFIX });
     this.#wakeUps.on("error", () => {});
@@ -42,6 +48,7 @@ export class Runs implements AsyncDisposable {
       [run.id, JSON.stringify(run)],
       postCommands(run.id, run.request.thread, posts),
     );
+    this.emit("post", run.request.thread);
     if (isLive) await this.#offer(run.id);
   }
 
@@ -49,13 +56,15 @@ export class Runs implements AsyncDisposable {
   async answer(request: Request, posts: Content[]): Promise<void> {
     const commands = postCommands(runIdOf(request), request.thread, posts);
     await once(this.#redis, [keys.answered(request.id)], [REMEMBER_MS], commands);
+    this.emit("post", request.thread);
   }
 
   async claim(id: string, leaseMs: number): Promise<Lease | undefined> {
     const claimed = await claim(this.#redis, [keys.run(id), keys.live], [id, leaseMs]);
     if (!claimed) return undefined;
     const [token, record] = claimed;
-    return new Lease(this.#redis, Run.parse(JSON.parse(record)), token, leaseMs);
+    const run = Run.parse(JSON.parse(record));
+    return new Lease(this.#redis, run, token, leaseMs, () => this.emit("post", run.request.thread));
   }
 
   /** Records the ending, fills the outbox and frees the lane, all or nothing. */
@@ -72,6 +81,7 @@ export class Runs implements AsyncDisposable {
       ],
     );
     if (following === null) throw new LeaseLostError(run.id);
+    this.emit("post", run.request.thread);
     if (following) await this.#offer(following);
   }
 

@@ -30,6 +30,10 @@ export const Request = z.object({
   id: z.string(),
   thread: Thread,
   sender: Person,
+  /** When it was made. */
+  at: z.number(),
+  /** The thread's opening as it stood then. */
+  subject: z.object({ title: z.string(), body: z.string(), author: Person }),
   trigger: Trigger,
 });
 export type Request = z.infer<typeof Request>;

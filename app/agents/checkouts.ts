@@ -1,0 +1,43 @@
+import { z } from "zod";
+import type { Mirror } from "../../harness/workspace/mirror.ts";
+import { CommitId } from "../../harness/workspace/workspace.ts";
+import { fact } from "../../queue/ledger.ts";
+import type { Pull } from "../channels/channel.ts";
+import type { RunContext } from "./preset.ts";
+
+/** The code that a run starts from. `base` is the tip of the branch that a change would be merged into. */
+const Start = z.object({ commit: CommitId, base: CommitId, baseBranch: z.string() });
+export type Start = z.infer<typeof Start>;
+export const startFact = fact("start", Start);
+
+/** Fetches the pull request, or for an issue the default branch. */
+export function fetchStart(context: RunContext, pull: Pull | undefined): Promise<Start> {
+  const { run, ledger, signal } = context;
+  return ledger.remember(startFact, async () => {
+    const mirror = await context.mirror();
+    if (pull) return fetchPull(mirror, pull, signal);
+    const baseBranch = run.request.thread.repo.defaultBranch;
+    const [commit] = await mirror.fetch([`refs/heads/${baseBranch}`], signal);
+    return { commit, base: commit, baseBranch };
+  });
+}
+
+async function fetchPull(
+  mirror: Mirror,
+  { head, headRef, baseBranch }: Pull,
+  signal: AbortSignal,
+): Promise<Start> {
+  const [tip, base] = await mirror.fetch([headRef, `refs/heads/${baseBranch}`], signal);
+  // GitHub moves the ref a moment after the push, and a later push may have moved it on.
+  if (tip !== head.commit) await mirror.fetch([head.commit], signal);
+  return { commit: head.commit, base, baseBranch };
+}
+
+export function checkoutOf({ commit, base, baseBranch }: Start, branch: string) {
+  return { commit, branch, tracking: { [baseBranch]: base } };
+}
+
+export function pullOf({ run, channel }: RunContext): Promise<Pull | undefined> {
+  const { thread } = run.request;
+  return thread.kind === "pull" ? channel.pull(thread) : Promise.resolve(undefined);
+}

@@ -1,0 +1,20 @@
+import { coding } from "./coding/coding.ts";
+import { explore } from "./explore/explore.ts";
+import type { Preset } from "./preset.ts";
+import { review } from "./review/review.ts";
+
+export interface Clocks {
+  /** The whole run. */
+  minutes: number;
+  /** The part of it that is kept for the post-step. */
+  postStepMinutes: number;
+}
+
+export const TURNS_PER_MINUTE = 6;
+
+/** Every preset, and every clock. */
+export const presets: ReadonlyMap<string, Preset & Clocks> = new Map([
+  ["explore", { ...explore, minutes: 120, postStepMinutes: 0 }],
+  ["review", { ...review, minutes: 25, postStepMinutes: 3 }],
+  ["coding", { ...coding, minutes: 90, postStepMinutes: 5 }],
+]);

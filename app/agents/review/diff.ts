@@ -1,0 +1,76 @@
+import type { Git } from "../../../harness/workspace/git.ts";
+
+export interface Hunk {
+  /** The first line in the new file, and how many lines of the new file the hunk shows. */
+  start: number;
+  count: number;
+  /** Each with its mark: a space, `+`, `-`, or `\` for git's note on a missing last newline. */
+  lines: string[];
+}
+
+export interface FileDiff {
+  path: string;
+  status: "added" | "deleted" | "changed" | "renamed";
+  /** Set for a rename. */
+  from?: string;
+  /** Set when the mode changed. */
+  modes?: string;
+  binary: boolean;
+  hunks: Hunk[];
+}
+
+const STATUSES: Record<string, FileDiff["status"] | undefined> = { A: "added", D: "deleted", R: "renamed" };
+
+/** What `head` changes since it left `base`, as GitHub shows it. The change's own .gitattributes have no say. */
+export async function readDiff(
+  git: Git,
+  base: string,
+  head: string,
+  signal: AbortSignal,
+): Promise<FileDiff[]> {
+  const args = ["diff", "--raw", "--patch", "-z", "--find-renames", "--no-ext-diff", `${base}...${head}`];
+  return parseDiff((await git.bytes(args, { signal })).toString());
+}
+
+/** Names come from the NUL-separated list at the top, where git does not quote them. The patches follow in its order. */
+export function parseDiff(output: string): FileDiff[] {
+  const listEnd = output.indexOf("\0\0");
+  if (listEnd < 0) return [];
+  const fields = output.slice(0, listEnd).split("\0").values();
+  const patches = `\n${output.slice(listEnd + 2)}`.split("\ndiff --git ").slice(1).values();
+  const next = (from: Iterator<string, undefined>) => from.next().value ?? "";
+
+  return fields
+    .map((record): FileDiff => {
+      const [oldMode, newMode, , , [letter = ""] = ""] = record.slice(1).split(" ");
+      const from = letter === "R" ? next(fields) : undefined;
+      // A file that became a link, or the reverse, has two patches: a deletion and an addition.
+      if (letter === "T") next(patches);
+      const [header = "", ...hunks] = next(patches).split("\n@@ ");
+      const modeChanged = oldMode !== newMode && letter !== "A" && letter !== "D";
+      return {
+        path: next(fields),
+        status: STATUSES[letter] ?? "changed",
+        from,
+        modes: modeChanged ? `${oldMode} to ${newMode}` : undefined,
+        binary: header.includes("\nBinary files "),
+        hunks: hunks.map(parseHunk),
+      };
+    })
+    .toArray();
+}
+
+function parseHunk(text: string): Hunk {
+  const [header = "", ...lines] = text.split("\n");
+  const [, start, count = 1] = /\+(\d+)(?:,(\d+))? @@/.exec(header) ?? [];
+  return { start: Number(start), count: Number(count), lines: lines.filter(Boolean) };
+}
+
+/** Whether GitHub takes a comment on these lines of the new file: both must lie in one hunk. */
+export function isInDiff(
+  files: FileDiff[],
+  { path, line, startLine = line }: { path: string; line: number; startLine?: number },
+) {
+  const hunks = files.find((file) => file.path === path)?.hunks ?? [];
+  return startLine <= line && hunks.some(({ start, count }) => start <= startLine && line < start + count);
+}

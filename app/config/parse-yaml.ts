@@ -1,0 +1,38 @@
+import { isMap, isNode, isScalar, LineCounter, parseDocument } from "yaml";
+import type { z } from "zod";
+import { messageOf, SetupError } from "../../queue/errors.ts";
+
+/** Reads a config file. Each line of the error that it throws names the file, the line, the key and the reason. */
+export function parseYaml<Config>(schema: z.ZodType<Config>, text: string, file: string): Config {
+  const lineCounter = new LineCounter();
+  const document = parseDocument(text, { lineCounter, prettyErrors: false });
+  const at = (offset = 0) => `${file}:${Math.max(1, lineCounter.linePos(offset).line)}`;
+  const [syntax] = document.errors;
+  if (syntax) throw new SetupError(`${at(syntax.pos[0])}: ${syntax.message}`);
+
+  let data: unknown;
+  try {
+    // A key with nothing after it, often a section whose lines are all commented out, counts as absent.
+    data = document.toJS({ reviver: (_, value) => value ?? undefined }) ?? {};
+  } catch (error) {
+    throw new SetupError(`${file}: ${messageOf(error)}`);
+  }
+  const result = schema.safeParse(data);
+  if (result.success) return result.data;
+
+  const offsetOf = (path: PropertyKey[]): number | undefined => {
+    if (path.length === 0) return undefined;
+    const parent = document.getIn(path.slice(0, -1), true);
+    const pair = isMap(parent) && parent.items.find(({ key }) => isScalar(key) && key.value === path.at(-1));
+    const node = pair ? pair.key : document.getIn(path, true);
+    return isNode(node) ? node.range?.[0] : offsetOf(path.slice(0, -1));
+  };
+  const fault = (path: PropertyKey[], reason: string) =>
+    `${at(offsetOf(path))}: ${path.map(String).join(".") || "the file"}: ${reason}`;
+  const faults = result.error.issues.flatMap((issue) =>
+    issue.code === "unrecognized_keys"
+      ? issue.keys.map((key) => fault([...issue.path, key], "There is no such setting."))
+      : [fault(issue.path, issue.message)],
+  );
+  throw new SetupError(faults.join("\n"));
+}

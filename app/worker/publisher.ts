@@ -1,0 +1,62 @@
+import type { Logger } from "pino";
+import { MINUTE, SECOND } from "../../queue/clock.ts";
+import type { Delivery, Outbox } from "../../queue/outbox.ts";
+import { repeat } from "../../queue/repeat.ts";
+import { type Channel, REQUEST_TIMEOUT_MS } from "../channels/channel.ts";
+
+/** Longer than a write can be in flight, so that whoever takes over and looks will see it. */
+const HOLD_MS = REQUEST_TIMEOUT_MS + 5 * SECOND;
+const LONGEST_WAIT_MS = 5 * MINUTE;
+/** About a day at the longest wait. */
+const MOST_TRIES = 300;
+
+/** Empties the outbox: each thread's posts in order, and threads side by side. */
+export class Publisher implements AsyncDisposable {
+  readonly #outbox: Outbox;
+  readonly #channel: Channel;
+  readonly #log: Logger;
+  readonly #serving = new Set<Promise<void>>();
+  readonly #sweeping: Disposable;
+
+  constructor(outbox: Outbox, channel: Channel, log: Logger) {
+    this.#outbox = outbox;
+    this.#channel = channel;
+    this.#log = log;
+    const sweep = async () => (await outbox.dueThreads()).forEach((thread) => this.serve(thread));
+    this.#sweeping = repeat(SECOND / 2, sweep, (error) => log.warn({ err: error }, "Cannot read the outbox"));
+  }
+
+  /** Starts on a thread now, without waiting for the next sweep. */
+  serve(thread: string): void {
+    const serving = this.#drain(thread)
+      .catch((error: unknown) => this.#log.warn({ err: error, thread }, "Publishing failed"))
+      .finally(() => this.#serving.delete(serving));
+    this.#serving.add(serving);
+  }
+
+  async #drain(thread: string): Promise<void> {
+    for (let delivery; (delivery = await this.#outbox.take(thread, HOLD_MS));) await this.#deliver(delivery);
+  }
+
+  async #deliver(delivery: Delivery): Promise<void> {
+    const { post, tries } = delivery;
+    const outcome = await this.#channel.publish(post, {
+      isRetry: tries > 1,
+      receipt: (kind) => this.#outbox.receipt(post.name, kind),
+      async confirm() {
+        if (!(await delivery.hold(HOLD_MS))) throw new Error("Another worker has taken the thread over.");
+      },
+    });
+    if (outcome.kind === "delivered") return delivery.delivered(outcome.receipt);
+
+    this.#log.warn({ post: post.name, kind: post.content.kind, tries, outcome }, "A post was not delivered");
+    if (outcome.kind === "refused" || tries >= MOST_TRIES) return delivery.refused(outcome.reason);
+    await delivery.hold(outcome.waitMs ?? Math.min(LONGEST_WAIT_MS, (SECOND / 4) * 2 ** tries));
+  }
+
+  /** Finishes the threads that are being served. */
+  async [Symbol.asyncDispose](): Promise<void> {
+    this.#sweeping[Symbol.dispose]();
+    await Promise.all(this.#serving);
+  }
+}

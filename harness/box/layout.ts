@@ -1,0 +1,14 @@
+/** Where things are, as seen from inside a box. */
+export const inBox = {
+  /** Read-only: Node and this kind of box's own program. */
+  runtime: "/opt/switchboard",
+  /** Read-only: the worker's sockets, each named after a fencing token. */
+  sockets: "/run/switchboard",
+  home: "/tmp/home",
+  /** Agent box only: the file that pi's events are appended to. */
+  log: "/run/switchboard.log",
+  /** Work box only. */
+  workspace: "/workspace",
+  /** Work box only, read-only: the mirror's git objects. */
+  objects: "/run/git-objects",
+};

@@ -1,0 +1,48 @@
+// What the worker and the programs in the boxes say to each other. The worker validates all that it receives.
+import type { Api, ImageContent, Model, ModelThinkingLevel, TextContent } from "@earendil-works/pi-ai";
+
+export type WorkspaceToolName = "read" | "bash" | "edit" | "write" | "grep" | "find" | "ls";
+
+/** One of pi's own tools by name, or one of ours with its JSON Schema. */
+export type ToolDeclaration =
+  | { name: WorkspaceToolName }
+  | { name: string; description: string; parameters: object };
+
+/** Turns a blank agent box into one run's agent. */
+export interface Binding {
+  bearer: string;
+  model: Model<Api>;
+  effort: ModelThinkingLevel;
+  systemPrompt: string;
+  tools: ToolDeclaration[];
+}
+
+export interface ToolCall {
+  id: string;
+  name: string;
+  args: unknown;
+}
+
+export interface ToolResult {
+  content: (TextContent | ImageContent)[];
+  isError?: boolean;
+  /** The job is done, so the model needs no further turn. */
+  terminate?: boolean;
+}
+
+export interface ExecResult {
+  exitCode: number;
+  /** Base64. */
+  stdout: string;
+  stderr: string;
+}
+
+/** Each is answered with a line that holds its `id` and either `result` or `error`. */
+export type HostJob =
+  | { op: "tool"; name: WorkspaceToolName; args: unknown }
+  | { op: "exec"; argv: string[]; maxBytes: number };
+
+export type HostRequest = { id: string } & (HostJob | { op: "abort" });
+
+/** The longest line that either side accepts. */
+export const MAX_LINE_BYTES = 32 * 2 ** 20;

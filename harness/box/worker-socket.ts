@@ -1,0 +1,44 @@
+import { readdirSync, watch } from "node:fs";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+
+const REDIAL_MS = 100;
+
+/** The socket with the highest fencing token. A worker that lost its lease holds a lower one, and is not heard. */
+export class WorkerSocket {
+  readonly #dir: string;
+  #token = 0;
+  #superseded = new AbortController();
+
+  constructor(dir: string) {
+    this.#dir = dir;
+    watch(dir, () => this.#look());
+    this.#look();
+  }
+
+  /** Tries `talk` until it succeeds. `superseded` aborts when a newer worker appears, and it then starts over. */
+  async persist<Result>(
+    talk: (path: string, superseded: AbortSignal) => Promise<Result>,
+    signal?: AbortSignal,
+  ): Promise<Result> {
+    for (;;) {
+      const superseded = this.#superseded.signal;
+      try {
+        if (this.#token) return await talk(join(this.#dir, `${this.#token}.sock`), superseded);
+      } catch {
+        signal?.throwIfAborted();
+      }
+      await sleep(REDIAL_MS, undefined, { signal: superseded }).catch(() => {});
+      this.#look();
+    }
+  }
+
+  #look(): void {
+    const tokens = readdirSync(this.#dir).map((name) => Number(/^(\d+)\.sock$/.exec(name)?.[1] ?? 0));
+    const highest = Math.max(0, ...tokens);
+    if (highest <= this.#token) return;
+    this.#token = highest;
+    this.#superseded.abort();
+    this.#superseded = new AbortController();
+  }
+}

@@ -1,0 +1,49 @@
+import { closeSync, type FSWatcher, openSync, readSync, watch } from "node:fs";
+import { LineSplitter } from "../box/lines.ts";
+import { type LogLine, parseLogLine } from "./log-line.ts";
+
+const CHUNK_BYTES = 64 * 2 ** 10;
+
+/** Follows an agent box's log. The box can write to the file, but cannot replace it. */
+export class LogReader implements Disposable {
+  readonly #file: number;
+  readonly #watcher: FSWatcher;
+  readonly #lines = new LineSplitter();
+  readonly #onLines: (lines: LogLine[]) => Promise<void>;
+  #offset = 0;
+  #handled = Promise.resolve();
+  #closed = false;
+
+  constructor(path: string, onLines: (lines: LogLine[]) => Promise<void>, onError: (error: unknown) => void) {
+    this.#file = openSync(path, "r");
+    this.#onLines = onLines;
+    this.#watcher = watch(path, () => void this.catchUp().catch(onError));
+  }
+
+  /** Resolves once every line written so far has been handled, in order. */
+  catchUp(): Promise<void> {
+    return (this.#handled = this.#handled.then(async () => {
+      const lines = this.#read();
+      if (lines.length > 0) await this.#onLines(lines.map(parseLogLine));
+    }));
+  }
+
+  // Synchronous: the bytes were just written, so they are in memory, and the thread pool would only add delay.
+  #read(): string[] {
+    const lines: string[] = [];
+    while (!this.#closed) {
+      const chunk = Buffer.allocUnsafe(CHUNK_BYTES);
+      const size = readSync(this.#file, chunk, 0, CHUNK_BYTES, this.#offset);
+      this.#offset += size;
+      lines.push(...this.#lines.push(chunk.subarray(0, size)));
+      if (size < CHUNK_BYTES) break;
+    }
+    return lines;
+  }
+
+  [Symbol.dispose](): void {
+    this.#closed = true;
+    this.#watcher.close();
+    closeSync(this.#file);
+  }
+}

@@ -1,0 +1,47 @@
+import { dirname, join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { build, type Plugin } from "esbuild";
+import type { BoxKind } from "./sandbox.ts";
+
+export const PI_ROOT = join(
+  dirname(fileURLToPath(import.meta.resolve("@earendil-works/pi-coding-agent"))),
+  "..",
+);
+const TOOLS = ["read", "bash", "edit", "write", "grep", "find", "ls"];
+
+/** Takes pi's tools from their own files, without their terminal renderers: a quarter of the start-up time. */
+const piTools: Plugin = {
+  name: "pi-tools",
+  setup(bundler) {
+    const namespace = "generated";
+    bundler.onResolve({ filter: /^pi-tools$|^\.\/renderers\// }, ({ path }) => ({ path, namespace }));
+    bundler.onLoad({ filter: /^pi-tools$/, namespace }, () => ({
+      contents: TOOLS.map((name) => `export * from "./${name}.js";`).join("\n"),
+      resolveDir: join(PI_ROOT, "dist/core/tools"),
+    }));
+    bundler.onLoad({ filter: /renderers/, namespace }, () => ({
+      contents: `
+        export const ${TOOLS.map((name) => `${name}Renderers = {}`).join(", ")};
+        export const createShellRenderers = () => ({}), BASH_UPDATE_THROTTLE_MS = 100;`,
+    }));
+  },
+};
+
+/** The program that a kind of box runs, as one file. */
+export async function bundleProgram(kind: BoxKind): Promise<string> {
+  const { outputFiles } = await build({
+    entryPoints: [join(import.meta.dirname, "../box", kind, "main.ts")],
+    absWorkingDir: join(import.meta.dirname, "../.."),
+    bundle: true,
+    write: false,
+    platform: "node",
+    format: "esm",
+    external: ["@silvia-odwyer/photon-node"],
+    banner: {
+      js: `import { createRequire as _require } from "node:module"; const require = _require(import.meta.url);`,
+    },
+    plugins: [piTools],
+    logLevel: "silent",
+  });
+  return outputFiles.map((file) => file.text).join("");
+}
