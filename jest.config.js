@@ -11,6 +11,7 @@ export default {
   globalSetup: "<rootDir>/test/support/global-setup.js",
   globalTeardown: "<rootDir>/test/support/global-teardown.js",
   setupFilesAfterEnv: ["<rootDir>/test/support/each-file.ts"],
+  reporters: ["default", "<rootDir>/test/support/summary.js"],
   testTimeout: 60_000,
   maxWorkers: 2,
 };

@@ -1,3 +1,4 @@
+import type { Api } from "@earendil-works/pi-ai";
 import { getSupportedThinkingLevels } from "@earendil-works/pi-ai/models";
 import type { Request } from "../../queue/records/request.ts";
 import { Effort, type Run, runIdOf } from "../../queue/records/run.ts";
@@ -63,7 +64,9 @@ function start(
   if (!preset || !access) throw new Error(`There is no ${name} on ${model}.`);
   if (preset.pullsOnly && thread.kind !== "pull") return say(`${code(name)} works on pull requests only.`);
 
-  const efforts = getSupportedThinkingLevels(access.model).filter((level) => Effort.safeParse(level).success);
+  const efforts = getSupportedThinkingLevels<Api>(access.model).filter(
+    (level) => Effort.safeParse(level).success,
+  );
   if (effort && !efforts.includes(effort)) {
     return say(
       `${code(model)} does not take ${code(`effort:${effort}`)}. ${efforts.length > 0 ? `Use one of ${listed(efforts)}.` : "Leave it out."}`,

@@ -1,0 +1,16 @@
+# The GitHub App's manifest: the least that Switchboard needs.
+name: Switchboard
+description: Answers, reviews and writes pull requests with a coding agent that holds no secret.
+public: false
+default_permissions:
+  metadata: read # who has write access
+  contents: write # fetch, and push branches
+  issues: write # comments and reactions
+  pull_requests: write # reviews and new pull requests
+  checks: write # the "Switchboard review" check
+default_events:
+  - issues
+  - issue_comment
+  - pull_request
+  - pull_request_review
+  - pull_request_review_comment

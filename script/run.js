@@ -1,0 +1,4 @@
+// `node script/run.js <arguments for Node 24>`, after setting up all that the tests and the demo need.
+import { launch } from "./set-up/launch.js";
+
+await launch(process.argv.slice(2), ["redis-server", "bwrap"]);

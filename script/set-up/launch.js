@@ -1,0 +1,49 @@
+// Plain JavaScript with no dependency, for it runs on Node 20 before anything is installed.
+import { spawn } from "node:child_process";
+import { constants } from "node:os";
+import { delimiter } from "node:path";
+import { createInterface } from "node:readline/promises";
+import { apparmorSteps } from "./apparmor.js";
+import { dependencySteps, node24 } from "./dependencies.js";
+import { PROGRAMS, programSteps } from "./programs.js";
+import { SetUpFailed } from "./step.js";
+
+/**
+ * Sets up what is missing, and then runs Node 24 with `args`.
+ * @param {string[]} args
+ * @param {Parameters<typeof programSteps>[0]} programs
+ */
+export async function launch(args, programs) {
+  process.env.PATH += delimiter + PROGRAMS;
+  try {
+    if (process.platform !== "linux") {
+      throw new SetUpFailed(
+        "Switchboard's sandboxes need Linux. Run it in a Linux virtual machine: WSL 2 on Windows, or Lima on macOS.",
+      );
+    }
+    await take([...dependencySteps(), ...programSteps(programs)]);
+    if (programs.includes("bwrap")) await take(apparmorSteps());
+    const child = spawn(node24(), args, { stdio: "inherit" });
+    process.on("SIGTERM", () => child.kill("SIGTERM"));
+    // A terminal sends Ctrl-C to the child as well.
+    process.on("SIGINT", () => process.stdin.isTTY || child.kill("SIGINT"));
+    child.on("exit", (code, signal) => process.exit(code ?? 128 + (signal ? constants.signals[signal] : 0)));
+  } catch (error) {
+    if (!(error instanceof SetUpFailed)) throw error;
+    console.error(error.message);
+    process.exitCode = 2;
+  }
+}
+
+/** @param {import("./step.js").Step[]} steps */
+async function take(steps) {
+  if (steps.length === 0) return;
+  console.error(["Switchboard will install:", ...steps.map(({ says }) => `  - ${says}`)].join("\n"));
+  if (process.stdin.isTTY) {
+    const terminal = createInterface({ input: process.stdin, output: process.stderr });
+    const answer = await terminal.question("Go on? [Y/n] ").catch(() => "n");
+    terminal.close();
+    if (!/^(y|yes|)$/i.test(answer.trim())) throw new SetUpFailed("Nothing was installed.");
+  }
+  for (const step of steps) step.take();
+}

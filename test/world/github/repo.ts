@@ -1,0 +1,99 @@
+import { join } from "node:path";
+import { BareRepo } from "./bare-repo.ts";
+import { admin, maintainer, otherWriter, reader, writer } from "./people.ts";
+import { Issue, Pull } from "./thread.ts";
+
+export class Repo {
+  github;
+  id;
+  owner = "acme";
+  name;
+  private = true;
+  bare;
+  threads = [];
+  checks = [];
+  roles = new Map([
+    [admin, "admin"],
+    [maintainer, "maintain"],
+    [writer, "write"],
+    [otherWriter, "write"],
+    [reader, "triage"],
+  ]);
+
+  constructor(github, name, files) {
+    this.github = github;
+    this.id = github.nextId();
+    this.name = name ?? `shop-${this.id}`;
+    this.bare = new BareRepo(join(github.dir, this.owner, `${this.name}.git`));
+    this.bare.commit("refs/heads/main", undefined, files, { message: "Start" });
+  }
+
+  get url() {
+    return `${this.github.url}/${this.owner}/${this.name}`;
+  }
+
+  get pulls() {
+    return this.threads.filter((thread) => thread instanceof Pull);
+  }
+
+  asRepository() {
+    const { id, name, owner, url } = this;
+    const urls = { html_url: url, clone_url: `${url}.git` };
+    return {
+      id,
+      name,
+      full_name: `${owner}/${name}`,
+      owner: { id: 50, login: owner },
+      private: this.private,
+      default_branch: "main",
+      ...urls,
+    };
+  }
+
+  emit(event, payload, sender) {
+    this.github.webhooks.send(event, {
+      ...payload,
+      repository: this.asRepository(),
+      installation: { id: 1 },
+      sender,
+    });
+  }
+
+  openIssue(fields = {}) {
+    const issue = new Issue(this, fields);
+    this.emit("issues", { action: "opened", issue: issue.asIssue() }, issue.user);
+    return issue;
+  }
+
+  /** With `files`, first commits them on a new branch. `quietly` sends no webhook, as if it were opened before the app came. */
+  openPull({
+    files = undefined,
+    branch = `change-${this.threads.length}`,
+    base = "main",
+    quietly = false,
+    ...fields
+  }) {
+    const ref = fields.fork ? "refs/pull/new" : `refs/heads/${branch}`;
+    const branches = this.bare.branches();
+    const head = files ? this.bare.commit(ref, branches[base], files) : branches[branch];
+    const pull = new Pull(this, { ...fields, branch, base, head });
+    if (!quietly) pull.emit("opened", pull.user);
+    return pull;
+  }
+
+  push(files, { branch = "main", by = writer } = {}) {
+    const branches = this.bare.branches();
+    const head = this.bare.commit(`refs/heads/${branch}`, branches[branch] ?? branches.main, files, {
+      author: by.login,
+    });
+    this.pushed(by);
+    return head;
+  }
+
+  /** Lets the pull requests follow their branches. */
+  pushed(by) {
+    const branches = this.bare.branches();
+    for (const pull of this.pulls)
+      if (!pull.fork && branches[pull.branch]) pull.follow(branches[pull.branch], by);
+  }
+}
