@@ -10,11 +10,6 @@ export class LineSplitter {
     this.#maxBytes = maxBytes;
   }
 
-  /** How many bytes of an unfinished line are held. */
-  get held(): number {
-    return this.#size;
-  }
-
   /** The lines that `chunk` completes. Throws as soon as one is too long. */
   push(chunk: Buffer): string[] {
     const lines: string[] = [];

@@ -1,4 +1,5 @@
 import { afterAll, afterEach, beforeAll, describe, expect } from "@jest/globals";
+import { releaseAll } from "../world/model/scripts.ts";
 import { World } from "../world/world.ts";
 
 /** One world for the tests of a file or a block. A test fails if a stand-in saw something wrong. */
@@ -8,6 +9,7 @@ export function useWorld(options = {}): World {
     world = await World.start(options);
   });
   afterEach(() => {
+    releaseAll();
     world.model.script = undefined;
     world.model.calls.length = 0;
     world.github.calls.length = 0;
@@ -16,7 +18,10 @@ export function useWorld(options = {}): World {
   });
   afterAll(() => world?.stop());
   return new Proxy({} as World, {
-    get: (_, name) => (typeof world[name] === "function" ? world[name].bind(world) : world[name]),
+    get(_, name) {
+      const value = world[name];
+      return typeof value === "function" ? value.bind(world) : value;
+    },
   });
 }
 

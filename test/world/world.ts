@@ -122,7 +122,7 @@ export class World {
   }
 
   /** Waits until every webhook, request, run and post so far has been dealt with. */
-  async idle() {
+  async idle(limitMs?) {
     const { webhooks } = this.github;
     const work = [
       keys.live,
@@ -136,6 +136,7 @@ export class World {
         return !(await this.redis.exists(work)) && !webhooks.pending && webhooks.deliveries.length === before;
       },
       () => `Switchboard came to rest.\n${this.faults.join("\n")}\n${this.log.slice(-3000)}`,
+      limitMs,
     );
   }
 

@@ -34,14 +34,14 @@ const CUT = "\n\n_The rest was cut to fit._";
 export function clip(text: string, max: number): string {
   if (text.length <= max) return text;
   for (let keep = max - CUT.length; ; keep = Math.floor(keep * 0.98)) {
-    const kept = text.slice(0, Math.max(0, keep));
-    // Whole lines, since half a line may be half a code span, whose contents would then count as prose.
-    const clipped = closeFence(kept.slice(0, Math.max(0, kept.lastIndexOf("\n"))) || inert(kept)) + CUT;
+    const clipped = closeFence(withoutHalves(text.slice(0, Math.max(0, keep)).toWellFormed())) + CUT;
     if (clipped.length <= max || keep <= 0) return clipped;
   }
 }
 
-/** The start of one very long line, up to its first code span. */
-function inert(line: string): string {
-  return line.replace(/`[^]*$/, "").toWellFormed();
+/** Drops half a line of a code block, or what may be half a code span, whose contents would then count as prose. */
+function withoutHalves(start: string): string {
+  const end =
+    closeFence(start) === start ? start.indexOf("`", start.lastIndexOf("\n\n")) : start.lastIndexOf("\n");
+  return end < 0 ? start : start.slice(0, end);
 }

@@ -58,7 +58,7 @@ export class GitHub {
     return new Date(this.now()).toISOString().replace(/\.\d+/, "");
   }
 
-  createRepo(files: object = sample, name = undefined) {
+  createRepo(files: object = sample, name?) {
     const repo = new Repo(this, name, files);
     this.repos.push(repo);
     return repo;

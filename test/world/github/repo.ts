@@ -66,13 +66,7 @@ export class Repo {
   }
 
   /** With `files`, first commits them on a new branch. `quietly` sends no webhook, as if it were opened before the app came. */
-  openPull({
-    files = undefined,
-    branch = `change-${this.threads.length}`,
-    base = "main",
-    quietly = false,
-    ...fields
-  }) {
+  openPull({ files, branch = `change-${this.threads.length}`, base = "main", quietly = false, ...fields }) {
     const ref = fields.fork ? "refs/pull/new" : `refs/heads/${branch}`;
     const branches = this.bare.branches();
     const head = files ? this.bare.commit(ref, branches[base], files) : branches[branch];

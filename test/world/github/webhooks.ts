@@ -30,7 +30,7 @@ export class Webhooks {
       void this.deliver({ guid: randomUUID(), event, body: JSON.stringify(payload) });
   }
 
-  deliver({ guid, event, body }, target = undefined) {
+  deliver({ guid, event, body }, target?) {
     this.pending += 1;
     return (this.#line = this.#line.then(async () => {
       const request = {

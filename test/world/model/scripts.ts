@@ -50,10 +50,15 @@ export function verdict(findings = [], more = {}) {
     });
 }
 
+const releases = [];
+/** So that a failed test does not hold up the next. */
+export const releaseAll = () => releases.splice(0).forEach((release) => release());
+
 /** A step that waits until the test lets it go on. */
 export function held(step) {
   const reached = Promise.withResolvers();
   const released = Promise.withResolvers<void>();
+  releases.push(released.resolve);
   const run = async (call) => {
     reached.resolve(call);
     await released.promise;

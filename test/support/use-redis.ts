@@ -1,0 +1,37 @@
+import { afterAll, beforeAll, beforeEach } from "@jest/globals";
+import { Redis } from "ioredis";
+import { systemClock } from "../../queue/clock.ts";
+import { startEmbeddedRedis } from "../../queue/embedded-redis.ts";
+import { Ledger } from "../../queue/ledger.ts";
+import { Runs } from "../../queue/runs.ts";
+import { removeDir, scratchDir } from "../world/scratch.ts";
+import { aRun } from "./records.ts";
+
+/** A private Redis, emptied before each test. */
+export function useRedis() {
+  const dir = scratchDir();
+  let server;
+  const held = {
+    dir,
+    redis: undefined as Redis,
+    runs: undefined as Runs,
+    /** The ledger of a run that has just been admitted and claimed. */
+    async ledger(run = aRun()) {
+      await held.runs.admit(run, []);
+      return Ledger.open(held.redis, await held.runs.claim(run.id, 60_000), systemClock);
+    },
+  };
+  beforeAll(async () => {
+    server = await startEmbeddedRedis(dir);
+    held.redis = new Redis(server.address, { maxRetriesPerRequest: null });
+    held.runs = new Runs(held.redis);
+  });
+  beforeEach(() => held.redis.flushall());
+  afterAll(async () => {
+    await held.runs[Symbol.asyncDispose]();
+    held.redis.disconnect();
+    await server[Symbol.asyncDispose]();
+    removeDir(dir);
+  });
+  return held;
+}
