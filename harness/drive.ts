@@ -26,7 +26,7 @@ export interface DriveSpec {
   systemPrompt: string;
   prompt: string;
   /** Asked once, when the model first stops: what it still owes, if anything. */
-  reminder?: () => string | undefined;
+  reminder?: (nth: number) => string | undefined | Promise<string | undefined>;
   gate: Gate;
   ledger: Ledger;
   secrets: Secrets;
@@ -70,7 +70,7 @@ export async function drive(spec: DriveSpec, tools: Tool[], signal: AbortSignal)
     });
 
     let reply = await agent.prompt(secrets.redact(spec.prompt));
-    const reminder = reply.error === undefined && spec.reminder?.();
+    const reminder = reply.error === undefined && (await spec.reminder?.(0));
     if (reminder) {
       const last = await agent.prompt(reminder);
       reply = { ...last, text: last.text || reply.text };

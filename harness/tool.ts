@@ -5,6 +5,10 @@ import type { ToolCall, ToolDeclaration, ToolResult } from "./box/protocol.ts";
 export interface Tool {
   declaration: ToolDeclaration;
   run(call: ToolCall, signal: AbortSignal): Promise<ToolResult>;
+  /** For a call that began under an earlier worker. Without it, the call is answered as interrupted. */
+  resume?(call: ToolCall, signal: AbortSignal): Promise<ToolResult>;
+  /** The ledger has the call's result. */
+  recorded?(callId: string): void;
 }
 
 export function textResult(text: string, rest: Omit<ToolResult, "content"> = {}): ToolResult {
@@ -16,17 +20,17 @@ export function defineTool<Args>(tool: {
   name: string;
   description: string;
   parameters: z.ZodType<Args>;
-  run(args: Args, signal: AbortSignal): Promise<string | ToolResult>;
+  /** Running it twice does no harm, or it checks its own outcome, so a call that was cut short is run again. */
+  repeatable?: boolean;
+  run(args: Args, signal: AbortSignal, callId: string): Promise<string | ToolResult>;
 }): Tool {
   const { name, description } = tool;
   const { $schema: _, ...parameters } = z.toJSONSchema(tool.parameters, { io: "input" });
-  return {
-    declaration: { name, description, parameters },
-    async run({ args }, signal) {
-      const parsed = tool.parameters.safeParse(args);
-      if (!parsed.success) throw new Error(z.prettifyError(parsed.error));
-      const result = await tool.run(parsed.data, signal);
-      return typeof result === "string" ? textResult(result) : result;
-    },
+  const run: Tool["run"] = async ({ id, args }, signal) => {
+    const parsed = tool.parameters.safeParse(args);
+    if (!parsed.success) throw new Error(z.prettifyError(parsed.error));
+    const result = await tool.run(parsed.data, signal, id);
+    return typeof result === "string" ? textResult(result) : result;
   };
+  return { declaration: { name, description, parameters }, run, ...(tool.repeatable && { resume: run }) };
 }

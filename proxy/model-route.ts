@@ -23,7 +23,7 @@ export function modelRoute({ access, caps, ledger, secrets, clock, onOutcome }: 
     const spend = spendOf(ledger);
     const limit = spend.calls >= caps.turns ? "turns" : (spend.dollars ?? 0) >= caps.dollars && "cost";
     if (limit) {
-      onOutcome({ kind: "limit", limit });
+      onOutcome({ kind: "limit", limit, text: "" });
       return errorReply(403, "The run's budget is spent.");
     }
 

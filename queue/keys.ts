@@ -14,8 +14,24 @@ export const keys = {
   calls: (id: string) => `${PREFIX}:run:${id}:calls`,
   /** List: a lane's unfinished runs. The first is live and the rest wait. */
   lane: (lane: string) => `${PREFIX}:lane:${lane}`,
-  /** Sorted set: live runs, by the time at which each should be offered to a worker again. */
+  /** Hash: bytes that a live run keeps, such as its checkpoint. */
+  blobs: (id: string) => `${PREFIX}:run:${id}:blobs`,
+  /** Hash: bytes that stay with the finished record. */
+  kept: (id: string) => `${PREFIX}:run:${id}:kept`,
+  /** Sorted set: live runs, by the time at which each one's lease runs out: +inf while nobody holds it. */
   live: `${PREFIX}:live`,
+  /** Sorted set: runs that have ended and are not archived yet. */
+  ended: `${PREFIX}:ended`,
+  /** Hash: how many unfinished runs there are, by repository and in all. */
+  unfinished: `${PREFIX}:unfinished`,
+  /** String: present while the operator has paused new work. */
+  paused: `${PREFIX}:paused`,
+  /** Hash: each worker's heartbeat. */
+  workers: `${PREFIX}:workers`,
+  /** The channel of `Signals`. */
+  signals: `${PREFIX}:signals`,
+  /** String: one of a repository's documents. */
+  doc: (repoId: number, name: string, id: string) => `${PREFIX}:repo:${repoId}:${name}:${id}`,
   /** String: a request that was answered without a run. */
   answered: (requestId: string) => `${PREFIX}:answered:${requestId}`,
   /** List: a thread's undelivered posts, in order. */

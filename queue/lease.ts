@@ -11,18 +11,15 @@ const write = script("write", z.number());
 
 /** The right to act for a run. Redis refuses every write whose token is not the newest. */
 export class Lease {
-  readonly run: Run;
+  run: Run;
   /** 1 for a run's first owner, and higher for each successor. */
   readonly token: number;
-  /** Tells this process's publisher that the thread has a new post. */
-  readonly posted: () => void;
   readonly #redis: Redis;
   readonly #leaseMs: number;
   readonly #lost = new AbortController();
   #writes = 0;
 
-  constructor(redis: Redis, run: Run, token: number, leaseMs: number, posted: () => void) {
-    this.posted = posted;
+  constructor(redis: Redis, run: Run, token: number, leaseMs: number) {
     this.#redis = redis;
     this.run = run;
     this.token = token;
@@ -36,8 +33,21 @@ export class Lease {
 
   /** Extends the lease, or throws if it is gone. Call it before an effect that Redis cannot fence. */
   async renew(): Promise<void> {
+    this.lost.throwIfAborted();
     const { id } = this.run;
-    this.#check(await renew(this.#redis, [keys.run(id), keys.live], [this.token, id, this.#leaseMs]));
+    this.#check(await renew(this.#redis, [keys.run(id)], [this.token, id, this.#leaseMs]));
+  }
+
+  /** Offers the run to other workers at once. Nothing more may be written. */
+  async release(): Promise<void> {
+    this.#lost.abort(new LeaseLostError(this.run.id));
+    await renew(this.#redis, [keys.run(this.run.id)], [this.token, this.run.id, 0]);
+  }
+
+  /** Records the router's choice. */
+  async amend(run: Run): Promise<void> {
+    await this.write([["HSET", keys.run(run.id), "run", JSON.stringify(run)]]);
+    this.run = run;
   }
 
   keepAlive(): Disposable {
@@ -50,6 +60,7 @@ export class Lease {
   }
 
   async write(commands: Command[]): Promise<void> {
+    this.lost.throwIfAborted();
     this.#check(await write(this.#redis, [keys.run(this.run.id)], [this.token, ++this.#writes], commands));
   }
 

@@ -1,6 +1,7 @@
 import type { Redis } from "ioredis";
 import type { z } from "zod";
 import type { Clock } from "./clock.ts";
+import { commandsOf, type Effects } from "./effects.ts";
 import { keys } from "./keys.ts";
 import type { Lease } from "./lease.ts";
 import { postCommands } from "./outbox.ts";
@@ -30,7 +31,10 @@ export type Change =
   | { event: RunEvent }
   | { sessionLine: string }
   | { callId: string; result: string }
-  | { post: Content };
+  | { post: Content }
+  /** Deleted at the ending, unless its name starts with `keep:`. Null deletes it now. */
+  | { blob: string; data: Buffer | null }
+  | { effects: Effects };
 
 export function setting<Value>(fact: Fact<Value>, value: NoInfer<Value>): Change {
   return { fact, value };
@@ -74,7 +78,6 @@ export class Ledger implements Facts {
   /** Applies the changes together, or throws `LeaseLostError` and applies none. */
   async write(...changes: Change[]): Promise<void> {
     await this.lease.write(changes.flatMap((change) => this.#commandsFor(change)));
-    if (changes.some((change) => "post" in change)) this.lease.posted();
   }
 
   /** A tool call's stored result: null if the call is new, and empty if it began and never finished. */
@@ -82,11 +85,20 @@ export class Ledger implements Facts {
     return this.#redis.hget(keys.calls(this.lease.run.id), callId);
   }
 
+  blob(name: string): Promise<Buffer | undefined> {
+    return readBlob(this.#redis, this.lease.run.id, name);
+  }
+
   #commandsFor(change: Change): Command[] {
     const { id, request } = this.lease.run;
     if ("sessionLine" in change) return [["RPUSH", keys.session(id), change.sessionLine]];
     if ("callId" in change) return [["HSET", keys.calls(id), change.callId, change.result]];
     if ("post" in change) return postCommands(id, request.thread, [change.post]);
+    if ("effects" in change) return commandsOf(id, request.thread, change.effects);
+    if ("blob" in change) {
+      const key = blobsKey(id, change.blob);
+      return [change.data ? ["HSET", key, change.blob, change.data] : ["HDEL", key, change.blob]];
+    }
     if ("event" in change) {
       return [["RPUSH", keys.events(id), JSON.stringify({ ...change.event, at: this.#clock.now() })]];
     }
@@ -125,4 +137,10 @@ export async function readRun(redis: Redis, id: string): Promise<RunRecord | und
 function readFact<Value>(facts: Record<string, string>, { name, schema }: Fact<Value>): Value | undefined {
   const stored = facts[name];
   return stored === undefined ? undefined : schema.parse(JSON.parse(stored));
+}
+
+const blobsKey = (id: string, name: string) => (name.startsWith("keep:") ? keys.kept(id) : keys.blobs(id));
+
+export async function readBlob(redis: Redis, id: string, name: string): Promise<Buffer | undefined> {
+  return (await redis.hgetBuffer(blobsKey(id, name), name)) ?? undefined;
 }

@@ -3,9 +3,10 @@ import type { Redis } from "ioredis";
 import { z } from "zod";
 import { DAY } from "./clock.ts";
 import { keys } from "./keys.ts";
-import { type Content, Post, postId, Receipt } from "./records/post.ts";
-import { type Thread, threadKey } from "./records/thread.ts";
+import { type Content, lineOf, Post, postId, Receipt } from "./records/post.ts";
+import type { Thread } from "./records/thread.ts";
 import { type Command, script } from "./script.ts";
+import { signalCommand } from "./signals.ts";
 
 const KEEP_RECEIPT_MS = 30 * DAY;
 const KEEP_UNDELIVERABLE = 1000;
@@ -13,17 +14,25 @@ const KEEP_UNDELIVERABLE = 1000;
 const due = script("outbox-due", z.array(z.string()));
 const take = script("outbox-take", z.tuple([z.string(), z.number()]).nullable());
 const hold = script("outbox-hold", z.number());
+const retry = script("outbox-retry", z.number());
 const settle = script("outbox-settle", z.number());
 
 /** The commands that fill a thread's outbox, for a script to apply in the same step as their cause. */
 export function postCommands(name: string, thread: Thread, contents: Content[]): Command[] {
-  if (contents.length === 0) return [];
-  const posts = contents.map((content) => JSON.stringify({ v: 1, name, thread, content } satisfies Post));
+  return contents.flatMap((content) => enqueue({ v: 1, name, thread, content }));
+}
+
+function enqueue(post: Post): Command[] {
+  const line = lineOf(post);
   return [
-    ["RPUSH", keys.outbox(threadKey(thread)), ...posts],
-    ["ZADD", keys.outboxDue, "NX", 0, threadKey(thread)],
+    ["RPUSH", keys.outbox(line), JSON.stringify(post)],
+    ["ZADD", keys.outboxDue, "NX", 0, line],
+    signalCommand("post", line),
   ];
 }
+
+const Undeliverable = z.object({ post: Post, reason: z.string() });
+export type Undeliverable = z.infer<typeof Undeliverable>;
 
 /** A thread's first post, in the hands of the thread's only publisher. */
 export interface Delivery {
@@ -57,8 +66,10 @@ export class Outbox {
     if (!taken) return undefined;
 
     const post = Post.parse(JSON.parse(taken[0]));
-    const receiptKey = keys.receipt(postId(post.name, post.content.kind));
-    const finish = async (...commands: Command[]) => void (await settle(redis, threadKeys, owner, commands));
+    const receiptKey = keys.receipt(postId(post.name, post.content));
+    const finish = async (...commands: Command[]) => {
+      await settle(redis, threadKeys, owner, commands);
+    };
     return {
       post,
       tries: taken[1],
@@ -72,8 +83,26 @@ export class Outbox {
     };
   }
 
-  async receipt(name: string, kind: Content["kind"]): Promise<Receipt | undefined> {
-    const stored = await this.#redis.get(keys.receipt(postId(name, kind)));
+  /** Posts that were refused for good, newest first. */
+  async undeliverable(): Promise<Undeliverable[]> {
+    return (await this.#redis.lrange(keys.undeliverable, 0, -1)).map((stored) =>
+      Undeliverable.parse(JSON.parse(stored)),
+    );
+  }
+
+  /** Puts undeliverable posts back in their lines, oldest first: those with this name, or all. Returns how many. */
+  async retry(name?: string): Promise<number> {
+    let count = 0;
+    for (const stored of (await this.#redis.lrange(keys.undeliverable, 0, -1)).toReversed()) {
+      const { post } = Undeliverable.parse(JSON.parse(stored));
+      if (name !== undefined && post.name !== name) continue;
+      count += await retry(this.#redis, [keys.undeliverable], [stored], enqueue({ ...post, retried: true }));
+    }
+    return count;
+  }
+
+  async receipt(name: string, kind: Content["kind"], key?: string): Promise<Receipt | undefined> {
+    const stored = await this.#redis.get(keys.receipt(postId(name, { kind, key })));
     return stored ? Receipt.parse(JSON.parse(stored)) : undefined;
   }
 }

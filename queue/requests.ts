@@ -11,7 +11,7 @@ const TRIES = 10;
 export const REMEMBER_MS = 8 * DAY;
 
 /** BullMQ's defaults would leave a dead worker's job untouched for 90 s, and fail it the second time. */
-export const QUICK_RECOVERY = { lockDuration: 5 * SECOND, stalledInterval: SECOND, maxStalledCount: 100 };
+const QUICK_RECOVERY = { lockDuration: 5 * SECOND, stalledInterval: SECOND, maxStalledCount: 100 };
 
 /** The way from intake to admission. */
 export class RequestQueue implements AsyncDisposable {

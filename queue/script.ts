@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import type { Redis } from "ioredis";
 import type { z } from "zod";
 
-type Word = string | number;
+type Word = string | number | Buffer;
 export type Command = readonly Word[];
 type Defined = Record<string, ((...words: (Word | Word[])[]) => Promise<unknown>) | undefined>;
 

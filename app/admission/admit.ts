@@ -1,25 +1,19 @@
-import type { Secrets } from "../../proxy/secrets.ts";
-import type { Clock } from "../../queue/clock.ts";
 import { messageOf } from "../../queue/errors.ts";
-import type { Content } from "../../queue/records/post.ts";
 import type { Request } from "../../queue/records/request.ts";
+import type { Choices } from "../../queue/records/run.ts";
 import { atLeast } from "../../queue/records/thread.ts";
-import type { Runs } from "../../queue/runs.ts";
-import { reply } from "../agents/answer.ts";
-import type { Channel } from "../channels/channel.ts";
 import { defang } from "../channels/markdown/defang.ts";
 import type { Models } from "../config/models.ts";
-import type { OperatorConfig } from "../config/operator.ts";
-import { decide } from "./decide.ts";
+import type { Admission, Ask, Handler } from "./admission.ts";
+import { admitComment } from "./commands.ts";
+import { readDirective } from "./directives.ts";
+import { type Directive, parseComment } from "./parse-comment.ts";
+import { admitPulls } from "./pulls.ts";
+import { admitReach } from "./reach.ts";
+import { readRepoConfig, reportFault } from "./repo-config.ts";
+import { say } from "./start-run.ts";
 
-export interface Admission {
-  runs: Runs;
-  channel: Channel;
-  config: OperatorConfig;
-  models: Models;
-  secrets: Secrets;
-  clock: Clock;
-}
+const handlers: Handler[] = [admitReach, admitPulls, admitComment];
 
 /** Starts a run, or says why not. Safe to repeat. It throws to be tried again, until its last try. */
 export async function admit(request: Request, isLastTry: boolean, admission: Admission): Promise<void> {
@@ -28,25 +22,40 @@ export async function admit(request: Request, isLastTry: boolean, admission: Adm
   } catch (error) {
     if (!isLastTry) throw error;
     const reason = defang(admission.secrets.redact(messageOf(error)));
-    await admission.runs.answer(request, [reply(request, `**Switchboard could not start.** ${reason}`)]);
+    await say(request, `**Switchboard could not start.** ${reason}`, admission);
   }
 }
 
-async function tryToAdmit(
-  request: Request,
-  { runs, channel, config, models, clock }: Admission,
-): Promise<void> {
+async function tryToAdmit(request: Request, admission: Admission): Promise<unknown> {
   const { thread, sender, trigger } = request;
-  const rights = await channel.rights(thread.repo, sender);
-  if (!atLeast(rights, "write")) {
-    if (trigger.kind === "push") return;
-    // Each person is told once in a while, so that strangers cannot spend our rate limit.
-    const refusal = reply(request, "Only people with write access to this repository can ask Switchboard.");
-    return runs.answer({ ...request, id: `${thread.repo.id}/stranger/${sender.id}` }, [refusal]);
-  }
+  const [rights, config] = await Promise.all([
+    admission.channel.rights(thread.repo, sender),
+    readRepoConfig(request, admission),
+  ]);
+  const ask: Ask = { request, rights, ...config };
 
-  const decision = decide(request, { rights, config, models, now: clock.now() });
-  if (decision.kind === "reply") return runs.answer(request, [reply(request, decision.text)]);
-  const seen: Content[] = trigger.kind === "mention" ? [{ kind: "reaction", origin: trigger.origin }] : [];
-  await runs.admit(decision.run, seen);
+  if (trigger.kind === "mention") {
+    if (!atLeast(rights, "write")) {
+      // Each person is told once in a while, so that strangers cannot spend our rate limit.
+      const once = { ...request, id: `${thread.repo.id}/stranger/${sender.id}` };
+      return say(once, "Only people with write access to this repository can ask Switchboard.", admission);
+    }
+    const comment = readComment(trigger.before, trigger.after, admission.models);
+    if (typeof comment === "string") return say(request, comment, admission);
+    ask.comment = comment;
+  } else if (trigger.kind === "push" && ask.repoConfigFault && atLeast(rights, "write")) {
+    await reportFault(request, ask.repoConfigFault, admission);
+  }
+  for (const handle of handlers) if (await handle(ask, admission)) break;
+  return undefined;
+}
+
+/** The comment, or what is wrong with its directives. */
+function readComment(before: string, after: string, models: Models): NonNullable<Ask["comment"]> | string {
+  const read = (directive: Directive) => readDirective(directive, models);
+  const { directives, command, text } = parseComment(before, after, (one) => typeof read(one) !== "string");
+  const results = directives.map(read);
+  const faults = results.filter((result) => typeof result === "string");
+  if (faults.length > 0) return faults.slice(0, 4).join("\n\n");
+  return { command, text, choices: results.reduce<Choices>((all, one) => Object.assign(all, one), {}) };
 }

@@ -1,16 +1,8 @@
-import { Effort } from "../../queue/records/run.ts";
+import { type Choices, Effort } from "../../queue/records/run.ts";
 import { presets } from "../agents/presets.ts";
 import { code } from "../channels/markdown/write.ts";
 import type { Models } from "../config/models.ts";
 import type { Directive } from "./parse-comment.ts";
-
-export interface Choices {
-  preset?: string;
-  model?: string;
-  effort?: Effort;
-  minutes?: number;
-  dollars?: number;
-}
 
 export function listed(values: Iterable<string>): string {
   const all = [...values];

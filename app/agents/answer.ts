@@ -1,5 +1,6 @@
 import { spendOf } from "../../proxy/meter.ts";
 import { MINUTE, SECOND } from "../../queue/clock.ts";
+import type { Limit } from "../../queue/records/ending.ts";
 import type { Content } from "../../queue/records/post.ts";
 import type { Request } from "../../queue/records/request.ts";
 import { defang } from "../channels/markdown/defang.ts";
@@ -21,30 +22,60 @@ export function answer(report: Report, ...notes: (string | false | undefined)[])
   return reply(report.run.request, paragraphs(endingInWords(report), ...notes, footer(report)));
 }
 
-export function endingInWords({ run, ending }: Report): string {
+export function endingInWords(report: Report): string {
+  const { ending } = report;
   switch (ending.kind) {
     case "answered":
-      return (
-        clip(defang(ending.text), MOST_MODEL_TEXT) || "The run finished, and the model had nothing to add."
-      );
+      return modelText(ending.text) || "The run finished, and the model had nothing to add.";
     case "failed":
       return `**The run failed.** ${defang(ending.reason.slice(0, 2000))}`;
-    case "limit": {
-      const { minutes, dollars } = run.budget;
-      const limit = { time: `${minutes} minutes`, turns: "turns", cost: `$${dollars}` }[ending.limit];
-      return `**The run stopped at its limit of ${limit}.** Ask again with a narrower request.`;
-    }
+    case "limit":
+      return paragraphs(
+        `**The run stopped early:** ${limitInWords(ending.limit, report)}.`,
+        modelText(ending.text),
+      );
+    case "stopped":
+      return paragraphs(
+        `**Stopped by ${code(ending.by)}.**${ending.reason ? ` ${ending.reason}` : ""}`,
+        modelText(ending.text),
+      );
+    case "steered":
+      return "The run that was already working here took this up.";
   }
 }
 
-export function footer({ run, facts, ms }: Report): string {
+const modelText = (text: string) => clip(defang(text), MOST_MODEL_TEXT);
+
+function limitInWords(limit: Limit, { run, config }: Report): string {
+  const { personPerDay, installationPerMonth, tokens } = config.budget;
+  return {
+    time: `it reached its limit of ${inTime(run.budget.minutes * MINUTE)}`,
+    turns: "it reached its limit of turns",
+    cost: `it reached its limit of ${inDollars(run.budget.dollars)}`,
+    tokens: `it reached its limit of ${tokens} tokens`,
+    person: `the requester has reached the limit of ${inDollars(personPerDay)} a day`,
+    installation: `this installation has reached its limit of ${inDollars(installationPerMonth)} a month`,
+    repeats: "the same tool call failed in the same way three times",
+  }[limit];
+}
+
+export function inTime(ms: number): string {
+  return ms < 90 * SECOND ? `${Math.ceil(ms / SECOND)} s` : `${Math.round(ms / MINUTE)} min`;
+}
+
+export function inDollars(dollars: number | null): string {
+  if (dollars === null) return "an unknown amount";
+  return dollars > 0 && dollars < 0.005 ? "under $0.01" : `$${dollars.toFixed(2)}`;
+}
+
+export function footer({ run, facts, ms, url }: Report): string {
   const { dollars } = spendOf(facts);
-  const time = ms < 90 * SECOND ? `${Math.ceil(ms / SECOND)} s` : `${Math.round(ms / MINUTE)} min`;
-  const cost =
-    dollars === null
-      ? "cost unknown"
-      : dollars > 0 && dollars < 0.005
-        ? "under $0.01"
-        : `$${dollars.toFixed(2)}`;
-  return `<sub>${run.preset} · ${code(run.model)} · ${time} · ${cost}</sub>`;
+  const parts = [
+    run.preset,
+    code(run.model),
+    inTime(ms),
+    dollars === null ? "cost unknown" : inDollars(dollars),
+    url && `[run](${url})`,
+  ];
+  return `<sub>${parts.filter(Boolean).join(" · ")}</sub>`;
 }

@@ -1,9 +1,10 @@
 import type { Origin } from "../../queue/records/request.ts";
 import type { Run } from "../../queue/records/run.ts";
 import type { Person } from "../../queue/records/thread.ts";
-import type { Channel, Message } from "../channels/channel.ts";
+import type { Message } from "../channels/channel.ts";
 import { visibleText } from "../channels/markdown/visible-text.ts";
 import { fenced, paragraphs } from "../channels/markdown/write.ts";
+import type { RunContext } from "./preset.ts";
 
 const THREAD_CHARS = 60_000;
 const MESSAGE_CHARS = 20_000;
@@ -22,7 +23,11 @@ export function tagged(
 }
 
 /** The thread so far, as data: what each person said, with their rights. */
-export async function threadBriefing({ request }: Run, channel: Channel): Promise<string> {
+export async function threadBriefing(context: RunContext): Promise<string> {
+  const {
+    channel,
+    run: { request },
+  } = context;
   const { thread, subject, trigger } = request;
   const { repo } = thread;
   const quote = async (author: Person, text: string, more: { ours?: boolean; file?: string } = {}) => {
@@ -34,7 +39,7 @@ export async function threadBriefing({ request }: Run, channel: Channel): Promis
     subject.author,
     shorten(visibleText(`# ${subject.title.replaceAll("<", "&lt;")}\n\n${subject.body}`)),
   );
-  const quoted = channel.messages(thread).then(async (all) => {
+  const quoted = context.messages().then(async (all) => {
     const others = all.filter(({ origin }) => trigger.kind !== "mention" || !isSame(origin, trigger.origin));
     const kept = newestWithinBudget(others);
     const leftOut = others.length - kept.length;

@@ -3,6 +3,8 @@ import { SECOND } from "../../queue/clock.ts";
 import type { Content, Post, Receipt } from "../../queue/records/post.ts";
 import type { Origin } from "../../queue/records/request.ts";
 import type { Person, Repo, Rights, Thread } from "../../queue/records/thread.ts";
+import type { Lookup } from "./lookup.ts";
+import type { PullRequests } from "./pull-requests.ts";
 
 /** No request that a channel makes lasts longer. GitHub itself gives up after 10 s. */
 export const REQUEST_TIMEOUT_MS = 15 * SECOND;
@@ -30,8 +32,8 @@ export interface Pull {
 export interface Attempt {
   /** An earlier try may have landed, so look before posting. */
   isRetry: boolean;
-  /** Where the post of this kind, under the same name, landed. */
-  receipt(kind: Content["kind"]): Promise<Receipt | undefined>;
+  /** Where the post of this kind, under the same name or `name`, landed. */
+  receipt(kind: Content["kind"], key?: string, name?: string): Promise<Receipt | undefined>;
   /** Throws unless we are still the thread's publisher. Call it just before each write. */
   confirm(): Promise<void>;
 }
@@ -50,6 +52,12 @@ export interface Channel {
   /** Oldest first, without the thread's opening. */
   messages(thread: Thread): Promise<Message[]>;
   pull(thread: Thread): Promise<Pull>;
+  /** A small file, from the default branch unless `ref` is given. */
+  readFile(repo: Repo, path: string, ref?: string): Promise<Buffer | undefined>;
+  /** The same, from the owner's `.github` repository. */
+  readOwnersFile?(repo: Repo, path: string): Promise<Buffer | undefined>;
+  pulls?: PullRequests;
+  lookup?: Lookup;
   remote(repo: Repo): Remote;
   /** Whose name our commits carry. */
   committer(repo: Repo): Promise<{ name: string; email: string }>;

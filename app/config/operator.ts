@@ -1,7 +1,12 @@
 import { z } from "zod";
 import { type WireName, wires } from "../../proxy/wires/wires.ts";
+import * as fleet from "./fleet.ts";
+import * as pulls from "./pulls.ts";
+import * as reach from "./reach.ts";
+import * as slack from "./slack.ts";
+import * as web from "./web.ts";
 
-const ModelName = z.string().regex(/^[^/\s]+\/\S+$/, "Write it as provider/model.");
+export const ModelName = z.string().regex(/^[^/\s]+\/\S+$/, "Write it as provider/model.");
 const Price = z.number().nonnegative();
 
 const ModelFacts = z.strictObject({
@@ -44,15 +49,62 @@ export const OperatorConfig = z.strictObject({
     .default({})
     .describe("Providers that the catalogue lacks, or changes to one."),
   allowBots: z.array(z.string()).default([]).describe("Bots that may start runs, such as renovate[bot]."),
+  allowModels: z
+    .array(z.string())
+    .default(["**"])
+    .describe("Globs of the models that repositories and directives may choose."),
+  routerModel: ModelName.optional().describe(
+    "The model that picks an agent for a request in plain words. By default, the run's own.",
+  ),
   budget: z
-    .strictObject({ run: z.number().positive().default(10).describe("Dollars that one run may spend.") })
-    .prefault({}),
-  sandbox: z
     .strictObject({
-      backend: z.enum(["auto", "docker", "bubblewrap"]).default("auto").describe("auto prefers Docker."),
-      concurrency: z.int().min(1).max(256).default(4).describe("Live runs per worker."),
-      baseImage: z.string().default("node:24-bookworm").describe("What Docker's boxes are built on."),
+      run: z.number().positive().default(10).describe("Dollars that one run may spend."),
+      personPerDay: z
+        .number()
+        .positive()
+        .default(50)
+        .describe("Dollars for one person in a UTC day. Automatic runs do not count."),
+      installationPerMonth: z
+        .number()
+        .positive()
+        .default(2000)
+        .describe("Dollars for one installation in a UTC month."),
+      runsPerThreadPerHour: z.int().positive().default(20).describe("Runs in one thread in a clock hour."),
+      tokens: z
+        .int()
+        .positive()
+        .default(5_000_000)
+        .describe("Tokens for one run on a model whose price is unknown. A cache read counts a tenth."),
     })
     .prefault({}),
+  compaction: z
+    .strictObject({
+      reserveTokens: z
+        .int()
+        .positive()
+        .default(16_384)
+        .describe("Compact when the context has less room than this."),
+      keepRecentTokens: z
+        .int()
+        .positive()
+        .default(20_000)
+        .describe("How much of the newest context is kept word for word."),
+    })
+    .prefault({}),
+  history: z
+    .strictObject({
+      days: z.number().positive().default(30).describe("How long a finished run's record is kept."),
+      megabytes: z
+        .number()
+        .positive()
+        .default(512)
+        .describe("The most that finished records may take in Redis. The oldest go first."),
+    })
+    .prefault({}),
+  ...fleet.operator,
+  ...pulls.operator,
+  ...reach.operator,
+  ...slack.operator,
+  ...web.operator,
 });
 export type OperatorConfig = z.infer<typeof OperatorConfig>;

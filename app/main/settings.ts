@@ -76,6 +76,10 @@ export class Settings {
     this.dataDir = this.#path("SWITCHBOARD_DATA_DIR") ?? usual;
   }
 
+  variable(name: string): string | undefined {
+    return this.#env[name];
+  }
+
   models(): Models {
     return new Models(this.config, this.#env);
   }

@@ -1,25 +1,19 @@
 import { join } from "node:path";
 import type { DestinationStream } from "pino";
-import { prepareDataDir } from "../../harness/sandbox/data-dir.ts";
-import { openSandbox } from "../../harness/sandbox/open-sandbox.ts";
-import { Git } from "../../harness/workspace/git.ts";
 import { Secrets } from "../../proxy/secrets.ts";
-import { type Clock, SECOND, systemClock } from "../../queue/clock.ts";
+import { type Clock, systemClock } from "../../queue/clock.ts";
 import { connect } from "../../queue/connect.ts";
 import { startEmbeddedRedis } from "../../queue/embedded-redis.ts";
 import { SetupError } from "../../queue/errors.ts";
 import { RequestQueue } from "../../queue/requests.ts";
-import { Runs } from "../../queue/runs.ts";
 import { AppCredentials } from "../channels/github/app-credentials.ts";
 import { GitHubChannel } from "../channels/github/github-channel.ts";
 import { type Handler, sendText } from "../web/http.ts";
 import { createIntake } from "../web/intake.ts";
 import { serve } from "../web/serve.ts";
-import { startWorker } from "../worker/start-worker.ts";
 import { createLog } from "./log.ts";
+import { openWorker } from "./open-worker.ts";
 import { all, type Settings } from "./settings.ts";
-
-const LEASE_MS = 6 * SECOND;
 
 /** `up` is both of the others in one process, with its own Redis if none is named. */
 export type Role = "up" | "app" | "worker";
@@ -53,14 +47,13 @@ export async function start(
 
   await using parts = new AsyncDisposableStack();
   const credentials = await AppCredentials.open(app, secrets, clock, log);
-  const data = models && (await prepareDataDir(settings.dataDir));
   const redisAddress =
     variables.SWITCHBOARD_REDIS_URL ??
     parts.use(await startEmbeddedRedis(join(settings.dataDir, "redis"))).address;
   const redisFor = async (manner: Parameters<typeof connect>[1]) =>
     parts.adopt(await connect(redisAddress, manner, log), (redis) => redis.disconnect());
 
-  if (models && data) {
+  if (models) {
     const redis = await redisFor("patient");
     const channel = new GitHubChannel({
       apiUrl: app.apiUrl,
@@ -69,24 +62,7 @@ export async function start(
       clock,
       log,
     });
-    const boxes = await openSandbox(settings.sandbox(), data, log);
-    const git = new Git(data.mirrors, settings.gitEnvironment());
-    const runs = parts.use(new Runs(redis));
-    parts.use(
-      startWorker({
-        redis,
-        runs,
-        channel,
-        config,
-        models,
-        boxes,
-        git,
-        secrets,
-        clock,
-        log,
-        leaseMs: LEASE_MS,
-      }),
-    );
+    parts.use(await openWorker(settings, { redis, channel, models, secrets, clock, log }));
   }
 
   const redis = await redisFor("impatient");

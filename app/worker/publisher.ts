@@ -1,8 +1,11 @@
 import type { Logger } from "pino";
 import { MINUTE, SECOND } from "../../queue/clock.ts";
-import type { Delivery, Outbox } from "../../queue/outbox.ts";
+import { type Delivery, Outbox } from "../../queue/outbox.ts";
+import type { Post } from "../../queue/records/post.ts";
 import { repeat } from "../../queue/repeat.ts";
-import { type Channel, REQUEST_TIMEOUT_MS } from "../channels/channel.ts";
+import { RequestQueue } from "../../queue/requests.ts";
+import { type Attempt, type Outcome, REQUEST_TIMEOUT_MS } from "../channels/channel.ts";
+import type { Services } from "./services.ts";
 
 /** Longer than a write can be in flight, so that whoever takes over and looks will see it. */
 const HOLD_MS = REQUEST_TIMEOUT_MS + 5 * SECOND;
@@ -12,18 +15,24 @@ const MOST_TRIES = 300;
 
 /** Empties the outbox: each thread's posts in order, and threads side by side. */
 export class Publisher implements AsyncDisposable {
+  readonly #services: Services;
   readonly #outbox: Outbox;
-  readonly #channel: Channel;
+  readonly #requests: RequestQueue;
   readonly #log: Logger;
   readonly #serving = new Set<Promise<void>>();
-  readonly #sweeping: Disposable;
+  readonly #looking = new DisposableStack();
 
-  constructor(outbox: Outbox, channel: Channel, log: Logger) {
-    this.#outbox = outbox;
-    this.#channel = channel;
+  constructor(services: Services) {
+    const { redis, signals, log } = services;
+    this.#services = services;
+    this.#outbox = new Outbox(redis);
+    this.#requests = new RequestQueue(redis);
     this.#log = log;
-    const sweep = async () => (await outbox.dueThreads()).forEach((thread) => this.serve(thread));
-    this.#sweeping = repeat(SECOND / 2, sweep, (error) => log.warn({ err: error }, "Cannot read the outbox"));
+    const sweep = async () => (await this.#outbox.dueThreads()).forEach((thread) => this.serve(thread));
+    this.#looking.use(
+      repeat(SECOND / 2, sweep, (error) => log.warn({ err: error }, "Cannot read the outbox")),
+    );
+    this.#looking.use(signals.on("post", (thread) => this.serve(thread)));
   }
 
   /** Starts on a thread now, without waiting for the next sweep. */
@@ -40,9 +49,9 @@ export class Publisher implements AsyncDisposable {
 
   async #deliver(delivery: Delivery): Promise<void> {
     const { post, tries } = delivery;
-    const outcome = await this.#channel.publish(post, {
-      isRetry: tries > 1,
-      receipt: (kind) => this.#outbox.receipt(post.name, kind),
+    const outcome = await this.#publish(post, {
+      isRetry: tries > 1 || post.retried === true,
+      receipt: (kind, key, name = post.name) => this.#outbox.receipt(name, kind, key),
       async confirm() {
         if (!(await delivery.hold(HOLD_MS))) throw new Error("Another worker has taken the thread over.");
       },
@@ -54,9 +63,22 @@ export class Publisher implements AsyncDisposable {
     await delivery.hold(outcome.waitMs ?? Math.min(LONGEST_WAIT_MS, (SECOND / 4) * 2 ** tries));
   }
 
+  async #publish(post: Post, attempt: Attempt): Promise<Outcome> {
+    const { channel, publishToSlack } = this.#services;
+    if (post.content.kind === "slack") {
+      return (
+        publishToSlack?.(post, attempt) ?? { kind: "refused", reason: "This worker has no SLACK_BOT_TOKEN." }
+      );
+    }
+    if (post.content.kind !== "request") return channel.publish(post, attempt);
+    await this.#requests.add(post.content.request);
+    return { kind: "delivered", receipt: { id: 0, url: "" } };
+  }
+
   /** Finishes the threads that are being served. */
   async [Symbol.asyncDispose](): Promise<void> {
-    this.#sweeping[Symbol.dispose]();
+    this.#looking.dispose();
     await Promise.all(this.#serving);
+    await this.#requests[Symbol.asyncDispose]();
   }
 }

@@ -9,6 +9,8 @@ import { atLeast } from "../../queue/records/thread.ts";
 import { answer } from "../agents/answer.ts";
 import type { Preset, Report, RunContext } from "../agents/preset.ts";
 import { type Clocks, presets, TURNS_PER_MINUTE } from "../agents/presets.ts";
+import { extend } from "../agents/reach/extend.ts";
+import { RepoConfig } from "../config/repository.ts";
 import { RunBoxes } from "./run-boxes.ts";
 import type { Services } from "./services.ts";
 
@@ -22,7 +24,7 @@ export async function runToEnd(lease: Lease, services: Services, stopping: Abort
   using _held = lease.keepAlive();
   const ledger = await Ledger.open(redis, lease, clock);
   await using boxes = new RunBoxes(ledger, services);
-  const preset = presets.get(run.preset);
+  const preset = presets.get(run.preset === "auto" ? "explore" : run.preset);
 
   let ending: Ending;
   try {
@@ -33,8 +35,23 @@ export async function runToEnd(lease: Lease, services: Services, stopping: Abort
     ending = endingOf(error);
   }
 
-  const report: Report = { run, facts: ledger, ending: secrets.redactAll(ending), ms: clock.now() - started };
-  await runs.end(lease, report.ending, secrets.redactAll(preset?.report(report) ?? [answer(report)]));
+  const now = clock.now();
+  const about = {
+    config: services.config,
+    repoConfig: RepoConfig.parse(run.repoConfig),
+    url: services.runUrl(run.id),
+  };
+  const report: Report = {
+    run,
+    facts: ledger,
+    ending: secrets.redactAll(ending),
+    ms: now - started,
+    now,
+    ...about,
+  };
+  const posts = run.silent ? [] : secrets.redactAll(preset?.report(report) ?? [answer(report)]);
+  const observed = services.observers.map((observer) => observer.ended?.(report) ?? {});
+  await runs.end(lease, report.ending, { posts, commands: preset?.commands?.(report) }, ...observed);
   log.info(
     { run: run.id, ending: report.ending.kind === "answered" ? "answered" : report.ending },
     "A run ended",
@@ -70,9 +87,12 @@ async function work(
   ]);
 
   const context: RunContext = {
+    ...services,
     run,
     ledger,
-    channel,
+    repoConfig: RepoConfig.parse(run.repoConfig),
+    previous: undefined,
+    messages: () => channel.messages(thread),
     signal,
     mirror: () => boxes.mirror(signal),
     async workspace(planned) {
@@ -86,7 +106,7 @@ async function work(
       return workspace;
     },
   };
-  const [agent, job] = await Promise.all([boxes.agent(), preset.begin(context)]);
+  const [agent, job] = await Promise.all([boxes.agent(), extend(context, preset.begin(context))]);
 
   const spec = {
     ...agent,
@@ -96,7 +116,7 @@ async function work(
     caps: { turns: Math.ceil(minutes * TURNS_PER_MINUTE), dollars },
     systemPrompt: preset.systemPrompt,
     gate: async () =>
-      atLeast(await channel.rights(thread.repo, sender), "write")
+      atLeast(await channel.rights(thread.repo, sender), run.needs)
         ? undefined
         : "The requester no longer has write access.",
     ledger,
@@ -110,6 +130,6 @@ async function work(
 
 function endingOf(error: unknown): Ending {
   return error instanceof TimeIsUp
-    ? { kind: "limit", limit: "time" }
+    ? { kind: "limit", limit: "time", text: "" }
     : { kind: "failed", reason: messageOf(error) };
 }

@@ -1,15 +1,19 @@
-import type { Redis } from "ioredis";
-import type { Logger } from "pino";
 import type { BoxHost } from "../../harness/sandbox/box.ts";
 import type { Git } from "../../harness/workspace/git.ts";
-import type { Admission } from "../admission/admit.ts";
+import type { Post } from "../../queue/records/post.ts";
+import type { Signals } from "../../queue/signals.ts";
+import type { Admission } from "../admission/admission.ts";
+import type { RunContext } from "../agents/preset.ts";
+import type { Attempt, Outcome } from "../channels/channel.ts";
 
 /** What a worker process has, and every run in it shares. */
-export interface Services extends Admission {
-  redis: Redis;
+export interface Services extends Admission, Pick<RunContext, "env" | "runUrl"> {
+  signals: Signals;
   boxes: BoxHost;
   /** Its `dir` is the parent of the mirrors. */
   git: Git;
+  /** Shared by the workers that share a data directory. */
+  host: string;
   leaseMs: number;
-  log: Logger;
+  publishToSlack?: (post: Post, attempt: Attempt) => Promise<Outcome>;
 }

@@ -1,10 +1,24 @@
 import { z } from "zod";
 
+export const Limit = z.enum(["time", "turns", "cost", "tokens", "person", "installation", "repeats"]);
+export type Limit = z.infer<typeof Limit>;
+
+/** `write-up` lets the model say where it got to. `now` kills the boxes. `reason` is for stops that code asked for. */
+export const Stop = z.object({
+  how: z.enum(["write-up", "now"]),
+  by: z.string(),
+  reason: z.string().optional(),
+});
+export type Stop = z.infer<typeof Stop>;
+
+/** `text` is the model's last message, and may be empty. */
 export const Ending = z.discriminatedUnion("kind", [
-  /** The model finished. `text` is its last message and may be empty. */
   z.object({ kind: z.literal("answered"), text: z.string() }),
-  z.object({ kind: z.literal("limit"), limit: z.enum(["time", "turns", "cost"]) }),
-  /** `reason` is a sentence for the thread. */
-  z.object({ kind: z.literal("failed"), reason: z.string() }),
+  z.object({ kind: z.literal("limit"), limit: Limit, text: z.string() }),
+  Stop.extend({ kind: z.literal("stopped"), text: z.string() }),
+  /** `reason` is a sentence for the thread. `poisoned` means that the provider refused the session's content. */
+  z.object({ kind: z.literal("failed"), reason: z.string(), poisoned: z.boolean().optional() }),
+  /** It never ran: the thread's live run read it as a follow-up. */
+  z.object({ kind: z.literal("steered"), into: z.string() }),
 ]);
 export type Ending = z.infer<typeof Ending>;

@@ -17,9 +17,16 @@ export const RunEvent = z.discriminatedUnion("kind", [
     /** Null when the model's price is unknown. */
     dollars: z.number().nullable(),
     ms: z.number(),
+    firstTokenMs: z.number().optional(),
+    /** The call was cut short, so `tokens` and `dollars` are our estimate. */
+    estimated: z.boolean().optional(),
+    /** Set for a call of our own, such as the router's. */
+    purpose: z.string().optional(),
   }),
   z.object({ kind: z.literal("tool-allowed"), callId: z.string(), tool: z.string() }),
   z.object({ kind: z.literal("tool-refused"), callId: z.string(), tool: z.string(), reason: z.string() }),
+  /** A worker claimed the run. A token above 1 is a takeover. */
+  z.object({ kind: z.literal("claimed"), token: z.number(), host: z.string() }),
   z.object({ kind: z.literal("note"), text: z.string() }),
 ]);
 export type RunEvent = z.infer<typeof RunEvent>;

@@ -1,24 +1,10 @@
 import { z } from "zod";
-import { Origin } from "./request.ts";
-import { Thread } from "./thread.ts";
+import { PullContent } from "./pull-posts.ts";
+import { Origin, Request } from "./request.ts";
+import { SlackContent } from "./slack.ts";
+import { Thread, threadKey } from "./thread.ts";
 
-export const InlineComment = z.object({
-  path: z.string(),
-  line: z.number(),
-  startLine: z.number().optional(),
-  body: z.string(),
-});
-export type InlineComment = z.infer<typeof InlineComment>;
-
-export const CheckResult = z.object({
-  conclusion: z.enum(["success", "failure", "action_required"]),
-  title: z.string(),
-  summary: z.string(),
-});
-export type CheckResult = z.infer<typeof CheckResult>;
-
-/** What to post. Bodies are finished Markdown. One of each kind may be posted under one name. */
-export const Content = z.discriminatedUnion("kind", [
+const Kinds = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("reaction"), origin: Origin }),
   z.object({
     kind: z.literal("comment"),
@@ -28,24 +14,16 @@ export const Content = z.discriminatedUnion("kind", [
     /** Starts with a link to the pull request that was opened under the same name. */
     announcesPull: z.boolean().optional(),
   }),
-  z.object({
-    kind: z.literal("review"),
-    head: z.string(),
-    body: z.string(),
-    comments: z.array(InlineComment),
-    /** The body with every finding in it, for when the inline comments are refused. */
-    plainBody: z.string(),
-  }),
-  z.object({ kind: z.literal("check-started"), head: z.string() }),
-  z.object({ kind: z.literal("check-ended"), head: z.string(), result: CheckResult }),
-  z.object({
-    kind: z.literal("pull"),
-    branch: z.string(),
-    base: z.string(),
-    title: z.string(),
-    body: z.string(),
-  }),
+  /** One comment for each name, which later posts edit. A null body deletes it. */
+  z.object({ kind: z.literal("status"), body: z.string().nullable() }),
+  /** Goes to admission, not to a channel: how one step of ours asks for the next. */
+  z.object({ kind: z.literal("request"), request: Request }),
+  PullContent,
+  SlackContent,
 ]);
+
+/** What to post. Bodies are finished Markdown. `key` tells apart posts of one kind under one name. */
+export const Content = z.intersection(Kinds, z.object({ key: z.string().optional() }));
 export type Content = z.infer<typeof Content>;
 
 export const Post = z.object({
@@ -54,13 +32,20 @@ export const Post = z.object({
   name: z.string(),
   thread: Thread,
   content: Content,
+  /** It was given up on once, and the operator has asked for it again. */
+  retried: z.boolean().optional(),
 });
 export type Post = z.infer<typeof Post>;
 
-export function postId(name: string, kind: Content["kind"]): string {
-  return `${name}-${kind}`;
+export function postId(name: string, { kind, key }: Pick<Content, "kind" | "key">): string {
+  return `${name}-${kind}${key ? `-${key}` : ""}`;
 }
 
-/** Where a post landed. */
-export const Receipt = z.object({ id: z.number(), url: z.string() });
+/** Posts of one line go out in order. Slack has its own, so that its troubles never hold up GitHub. */
+export function lineOf({ thread, content }: Post): string {
+  return threadKey(thread) + (content.kind === "slack" ? "-slack" : "");
+}
+
+/** Where a post landed. `ref` is for a service whose ids are not numbers. */
+export const Receipt = z.object({ id: z.number(), url: z.string(), ref: z.string().optional() });
 export type Receipt = z.infer<typeof Receipt>;

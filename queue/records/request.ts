@@ -1,4 +1,6 @@
 import { z } from "zod";
+import { PullTrigger } from "./pull-triggers.ts";
+import { ReachTrigger } from "./reach-triggers.ts";
 import { Person, Thread } from "./thread.ts";
 
 /** Where in its thread a mention was written. */
@@ -11,6 +13,8 @@ export const Origin = z.discriminatedUnion("kind", [
     id: z.number(),
     /** The first comment of the review thread, which is the only one that takes replies. */
     rootId: z.number(),
+    /** The review that it was submitted with. */
+    reviewId: z.number().optional(),
     path: z.string(),
     hunk: z.string(),
   }),
@@ -20,7 +24,8 @@ export type Origin = z.infer<typeof Origin>;
 export const Trigger = z.discriminatedUnion("kind", [
   /** `before` and `after` are the text on either side of the handle. */
   z.object({ kind: z.literal("mention"), origin: Origin, before: z.string(), after: z.string() }),
-  z.object({ kind: z.literal("push"), head: z.string() }),
+  PullTrigger,
+  ReachTrigger,
 ]);
 export type Trigger = z.infer<typeof Trigger>;
 

@@ -9,26 +9,54 @@ export type Effort = z.infer<typeof Effort>;
 export const Budget = z.object({ minutes: z.number(), dollars: z.number() });
 export type Budget = z.infer<typeof Budget>;
 
-/** An admitted request, with every choice made. It never changes afterwards. */
+/** What a request's directives chose. */
+export const Choices = z
+  .object({ preset: z.string(), model: z.string(), effort: Effort, ...Budget.shape })
+  .partial();
+export type Choices = z.infer<typeof Choices>;
+
+/** The kind of slot that a run takes. Long runs never get a worker's last. */
+export const Slot = z.enum(["none", "short", "long"]);
+export type Slot = z.infer<typeof Slot>;
+
+/** The preset of a request in plain words, until the router has chosen. */
+export const UNROUTED = "auto";
+
+/** An admitted request. Only the router changes it afterwards, once: `preset`, and the minutes that follow from it. */
 export const Run = z.object({
   v: z.literal(1),
   id: z.string(),
   /** Runs of one lane go one at a time, in order. */
   lane: z.string(),
+  slot: Slot,
   request: Request,
-  /** The requester's rights at admission. */
+  /** The requester's rights at admission, and those that they must keep for tools to run. */
   rights: Rights,
+  needs: Rights,
+  directives: Choices,
   preset: z.string(),
   /** The requester's words, without the handle and directives. */
   task: z.string(),
+  /** Whatever else its preset needs to know. */
+  input: z.unknown().optional(),
   model: z.string(),
   effort: Effort.optional(),
   budget: Budget,
+  /** The repository's file, as it stood at admission. */
+  repoConfig: z.unknown(),
+  /** Nobody asked for it, so it has no status comment and is charged to no person. */
+  automatic: z.boolean(),
+  /** Its preset's report is not posted, and it has no status comment. */
+  silent: z.boolean(),
+  /** It may be read by its lane's live run, in place of running. */
+  steers: z.boolean(),
+  /** The run or ship that started it. */
+  parent: z.string().optional(),
   admittedAt: z.number(),
 });
 export type Run = z.infer<typeof Run>;
 
 /** Derived from the request, so that admitting it twice names the same run. */
-export function runIdOf(request: Request): string {
+export function runIdOf(request: Pick<Request, "id">): string {
   return createHash("sha256").update(request.id).digest("hex").slice(0, 16);
 }

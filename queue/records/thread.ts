@@ -1,6 +1,7 @@
 import { z } from "zod";
 
 export const Repo = z.object({
+  /** 0 for one that is known only by its name. */
   id: z.number(),
   installationId: z.number(),
   owner: z.string(),

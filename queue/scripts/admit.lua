@@ -1,11 +1,21 @@
--- Records a run once and puts it in its lane. Returns 1 if it is the lane's live run.
-local run, lane, live = KEYS[1], KEYS[2], KEYS[3]
-local id, record = ARGV[1], ARGV[2]
+-- Records a run once and puts it in its lane. Returns 0, and does nothing, if the queue is full.
+local run = KEYS[1]
+local id, record, lane, slot, repo = ARGV[1], ARGV[2], ARGV[3], ARGV[4], ARGV[5]
+local mostInRepo, mostInAll = tonumber(ARGV[6]), tonumber(ARGV[7])
 
-if redis.call('HSETNX', run, 'run', record) == 1 then
-  if redis.call('RPUSH', lane, id) == 1 then
-    redis.call('ZADD', live, now(), id)
-  end
-  apply(3)
+if redis.call('EXISTS', run) == 1 then
+  return 1
 end
-return redis.call('LINDEX', lane, 0) == id and 1 or 0
+local counts = redis.call('HMGET', UNFINISHED, repo, 'all')
+if tonumber(counts[1] or 0) >= mostInRepo or tonumber(counts[2] or 0) >= mostInAll then
+  return 0
+end
+redis.call('HINCRBY', UNFINISHED, repo, 1)
+redis.call('HINCRBY', UNFINISHED, 'all', 1)
+redis.call('HSET', run, 'run', record, 'lane', lane, 'slot', slot, 'repo', repo)
+if redis.call('RPUSH', laneKey(lane), id) == 1 then
+  offer(id)
+end
+redis.call('PUBLISH', SIGNALS, 'lane:' .. lane)
+apply(8)
+return 1

@@ -1,17 +1,14 @@
--- Records the ending, runs the commands and makes the lane's next run live. Returns that run's id or ''.
-local run, lane, live = KEYS[1], KEYS[2], KEYS[3]
+-- Records the ending, runs the commands and makes the lane's next run live: one that nobody read, if any.
+local run = KEYS[1]
 local token, id, ending = ARGV[1], ARGV[2], ARGV[3]
 
 if not holds(run, token) then
-  return nil
+  -- The same call, sent again after a lost connection, has already had its effect.
+  return redis.call('HGET', run, 'token') == token and 1 or 0
 end
-redis.call('HSET', run, 'ending', ending, 'endedAt', now())
-redis.call('ZREM', live, id)
-redis.call('LREM', lane, 1, id)
+local following = redis.call('LINDEX', finish(id, ending), 0)
 apply(4)
-
-local following = redis.call('LINDEX', lane, 0)
 if following then
-  redis.call('ZADD', live, now(), following)
+  offer(following)
 end
-return following or ''
+return 1

@@ -15,10 +15,12 @@ export function useRedis() {
     dir,
     redis: undefined as Redis,
     runs: undefined as Runs,
+    claim: (more = {}) =>
+      held.runs.claim({ host: "a", slots: ["none", "short", "long"], own: [], leaseMs: 60_000, ...more }),
     /** The ledger of a run that has just been admitted and claimed. */
     async ledger(run = aRun()) {
-      await held.runs.admit(run, []);
-      return Ledger.open(held.redis, await held.runs.claim(run.id, 60_000), systemClock);
+      await held.runs.admit(run);
+      return Ledger.open(held.redis, await held.claim(), systemClock);
     },
   };
   beforeAll(async () => {
@@ -28,7 +30,6 @@ export function useRedis() {
   });
   beforeEach(() => held.redis.flushall());
   afterAll(async () => {
-    await held.runs[Symbol.asyncDispose]();
     held.redis.disconnect();
     await server[Symbol.asyncDispose]();
     removeDir(dir);

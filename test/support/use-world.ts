@@ -26,6 +26,8 @@ export function useWorld(options = {}): World {
 }
 
 export function onEachBackend(define: (backend: string) => void) {
-  describe("on bubblewrap", () => define("bubblewrap"));
+  describe("on bubblewrap", () => {
+    define("bubblewrap");
+  });
   (process.env.TEST_DOCKER_HOST ? describe : describe.skip)("on Docker", () => define("docker"));
 }

@@ -33,3 +33,8 @@ export class Refusal extends Error {
     this.status = status;
   }
 }
+
+export function found(value) {
+  if (!value) throw new Refusal(404, "Not Found");
+  return value;
+}

@@ -22,8 +22,8 @@ export const coding: Preset = {
   systemPrompt: systemPromptIn(import.meta.dirname),
 
   async begin(context) {
-    const { run, ledger, channel } = context;
-    const [pull, thread] = await Promise.all([pullOf(context), threadBriefing(run, channel)]);
+    const { run, ledger } = context;
+    const [pull, thread] = await Promise.all([pullOf(context), threadBriefing(context)]);
     const bound = boundBranch(run, pull);
     const start = fetchStart(context, pull);
     const workspace = await context.workspace(start.then((fetched) => checkoutOf(fetched, bound)));

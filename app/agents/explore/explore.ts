@@ -9,15 +9,12 @@ export const explore: Preset = {
   systemPrompt: systemPromptIn(import.meta.dirname),
 
   async begin(context) {
-    const { run, channel } = context;
+    const { run } = context;
     const checkout = pullOf(context).then(async (pull) => {
       const start = await fetchStart(context, pull);
       return checkoutOf(start, pull?.head.branch ?? start.baseBranch);
     });
-    const [workspace, thread] = await Promise.all([
-      context.workspace(checkout),
-      threadBriefing(run, channel),
-    ]);
+    const [workspace, thread] = await Promise.all([context.workspace(checkout), threadBriefing(context)]);
     return {
       prompt: paragraphs(thread, requestBriefing(run, "Answer what the thread asks.")),
       tools: [...READ_TOOLS, "bash" as const].map((name) => workspace.tool(name)),

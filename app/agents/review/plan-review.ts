@@ -1,4 +1,5 @@
-import type { Content, InlineComment } from "../../../queue/records/post.ts";
+import type { Content } from "../../../queue/records/post.ts";
+import type { InlineComment } from "../../../queue/records/pull-posts.ts";
 import { defang, defangLine } from "../../channels/markdown/defang.ts";
 import { code, fenced, paragraphs } from "../../channels/markdown/write.ts";
 import { Severity, type Verdict } from "./verdict.ts";

@@ -20,7 +20,7 @@ export const review: Preset = {
   systemPrompt: systemPromptIn(import.meta.dirname),
 
   async begin(context) {
-    const { run, ledger, channel, signal } = context;
+    const { run, ledger, signal } = context;
     const started = startReview(context);
     const checkout = started.then(({ start, branch }) => checkoutOf(start, branch));
     const diff = started.then(async ({ start }) =>
@@ -28,7 +28,7 @@ export const review: Preset = {
     );
     const [workspace, thread, files, { start }] = await Promise.all([
       context.workspace(checkout),
-      threadBriefing(run, channel),
+      threadBriefing(context),
       diff,
       started,
     ]);

@@ -1,6 +1,7 @@
 import { Octokit } from "@octokit/rest";
 import type { Logger } from "pino";
 import { z } from "zod";
+import type { Clock } from "../../../queue/clock.ts";
 import type { Repo } from "../../../queue/records/thread.ts";
 import { REQUEST_TIMEOUT_MS } from "../channel.ts";
 
@@ -11,6 +12,15 @@ export interface Credentials {
   token(repo: Repo): Promise<string>;
   /** GitHub turned the repository's token down. */
   forget(repo: Repo): void;
+}
+
+/** What the parts of the GitHub channel share. */
+export interface GitHubAccess {
+  api(repo: Repo): RepoApi;
+  apiUrl: string;
+  credentials: Credentials;
+  clock: Clock;
+  log: Logger;
 }
 
 /** A client that never retries by itself: whether a write may be repeated is the outbox's decision. */

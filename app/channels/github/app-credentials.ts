@@ -60,7 +60,7 @@ export class AppCredentials implements Credentials {
     return this.#tokens.get(keyOf(repo), async () => {
       const { data } = await this.octokit.apps.createInstallationAccessToken({
         installation_id: repo.installationId,
-        repository_ids: [repo.id],
+        ...(repo.id ? { repository_ids: [repo.id] } : { repositories: [repo.name] }),
       });
       const masked = this.#secrets.add(data.token);
       this.#clock.after(61 * MINUTE, () => masked[Symbol.dispose]());
@@ -73,4 +73,4 @@ export class AppCredentials implements Credentials {
   }
 }
 
-const keyOf = (repo: Repo) => `${repo.installationId}/${repo.id}`;
+const keyOf = (repo: Repo) => `${repo.installationId}/${repo.id || repo.name}`;

@@ -5,9 +5,14 @@ import type { Post } from "../../../queue/records/post.ts";
 import { type Person, type Repo, Rights, type Thread } from "../../../queue/records/thread.ts";
 import type { Attempt, Channel, Message, Outcome, Pull } from "../channel.ts";
 import { ExpiringCache } from "../expiring-cache.ts";
+import type { Lookup } from "../lookup.ts";
+import type { PullRequests } from "../pull-requests.ts";
 import { type Credentials, RepoApi, unless } from "./api.ts";
+import { Files } from "./files.ts";
+import { githubLookup } from "./lookup.ts";
 import { Comment, PullRequest, Review, ReviewComment } from "./payloads.ts";
 import { publish } from "./publish.ts";
+import { githubPullRequests } from "./pull-requests.ts";
 import { isAllowedBot } from "./read-event.ts";
 
 export interface GitHubChannelOptions {
@@ -19,11 +24,18 @@ export interface GitHubChannelOptions {
 }
 
 export class GitHubChannel implements Channel {
+  readonly pulls: PullRequests;
+  readonly lookup: Lookup;
+  readonly #files: Files;
   readonly #options: GitHubChannelOptions;
   readonly #rights: ExpiringCache<Rights>;
   readonly #ownId: ExpiringCache<number>;
 
   constructor(options: GitHubChannelOptions) {
+    const access = { ...options, api: (repo: Repo) => this.#api(repo) };
+    this.pulls = githubPullRequests(access);
+    this.lookup = githubLookup(access);
+    this.#files = new Files(access);
     this.#options = options;
     this.#rights = new ExpiringCache(options.clock, MINUTE);
     this.#ownId = new ExpiringCache(options.clock, DAY);
@@ -71,6 +83,14 @@ export class GitHubChannel implements Channel {
       headRef: `refs/pull/${number}/head`,
       baseBranch: base.ref,
     };
+  }
+
+  readFile(repo: Repo, path: string, ref?: string): Promise<Buffer | undefined> {
+    return this.#files.read(repo, path, ref);
+  }
+
+  readOwnersFile(repo: Repo, path: string): Promise<Buffer | undefined> {
+    return this.#files.readOwners(repo, path);
   }
 
   remote(repo: Repo): Remote {

@@ -2,11 +2,11 @@ import { generateKeyPairSync, randomBytes, verify } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { text } from "node:stream/consumers";
 import { parse } from "yaml";
-import { listen, Refusal, sendJson } from "../listen.ts";
+import { found, listen, Refusal, sendJson } from "../listen.ts";
 import { sample } from "../sample.ts";
 import { serveGit } from "./git-http.ts";
 import { Repo } from "./repo.ts";
-import { found, routes } from "./routes.ts";
+import { routes } from "./routes.ts";
 import { readRequest, writeResponse } from "./spec.ts";
 import { Webhooks } from "./webhooks.ts";
 
@@ -30,6 +30,8 @@ export class GitHub {
    * or "lose" to let the call take effect and then cut the connection.
    */
   interceptors = new Set();
+  /** Handlers `(request, response, url)` of what is not in the REST description, by method and path prefix: "POST /graphql". */
+  pages = new Map();
   now = () => Date.now();
   dir;
   url;
@@ -99,6 +101,10 @@ export class GitHub {
 
   async #serve(request, response) {
     const url = new URL(request.url, this.url);
+    const page = [...this.pages].find(([prefix]) => `${request.method} ${url.pathname}`.startsWith(prefix));
+    if (page) return page[1](request, response, url);
+    // Enterprise Server has the same API under this prefix.
+    url.pathname = url.pathname.replace(/^\/api\/v3/, "");
     const git = /^\/([^/]+)\/([^/]+)\.git\//.exec(url.pathname);
     const raw = git ? "" : await text(request);
     const body = raw ? JSON.parse(raw) : undefined;
@@ -132,8 +138,8 @@ export class GitHub {
     const credential = request.headers.authorization?.split(" ")[1] ?? "";
     if (needs === "jwt") {
       if (!this.#isAppJwt(credential)) throw new Refusal(401, "A JSON web token could not be decoded");
-    } else {
-      const grant = this.grantOf(credential);
+    } else if (needs !== "nothing") {
+      const grant = (call.grant = this.grantOf(credential));
       if (!grant) throw new Refusal(401, "Bad credentials");
       if (call.params.repo) found(call.repo && grant.covers(call.repo));
       if (!grant.allows(needs)) throw new Refusal(403, "Resource not accessible by integration");

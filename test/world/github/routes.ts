@@ -1,11 +1,9 @@
-import { Refusal } from "../listen.ts";
+import { found, Refusal } from "../listen.ts";
 import { everyone, ourBot, SLUG } from "./people.ts";
+import { coreRoutes } from "./routes/core.ts";
+import { lookupRoutes } from "./routes/lookup.ts";
+import { operatorRoutes } from "./routes/operator.ts";
 import { Pull } from "./thread.ts";
-
-export function found(value) {
-  if (!value) throw new Refusal(404, "Not Found");
-  return value;
-}
 
 const issueOf = ({ repo, params }) => found(repo.threads[params.issue_number - 1]);
 const pullOf = ({ repo, params }) => found(repo.pulls.find(({ number }) => number === params.pull_number));
@@ -20,6 +18,9 @@ function setCheck(check, { output, actions: _, ...fields }) {
 
 /** By operation id: what a caller needs ("jwt", or a token's permission), and the answer's own fields. */
 export const routes = {
+  ...coreRoutes,
+  ...lookupRoutes,
+  ...operatorRoutes,
   "apps/get-authenticated": [
     "jwt",
     ({ github }) => ({

@@ -1,5 +1,5 @@
 // Cuts GitHub's OpenAPI description down to the operations that the stand-in serves:
-//   node test/world/github/update-spec.ts <path to @octokit/openapi>
+//   node test/world/github/update-spec.ts <path to @octokit/openapi> [more operation ids]
 import { copyFileSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { routes } from "./routes.ts";
@@ -41,7 +41,7 @@ function cut(node, keysAreNames = false) {
 
 const operations = Object.entries<object>(spec.paths).flatMap(([path, methods]) =>
   Object.entries(methods)
-    .filter(([, { operationId }]) => operationId in routes)
+    .filter(([, { operationId }]) => operationId in routes || process.argv.includes(operationId))
     .map(([method, { responses, ...operation }]) => ({
       method: method.toUpperCase(),
       path,

@@ -46,6 +46,7 @@ export class Webhooks {
       this.deliveries.push({
         id: this.deliveries.length + 1,
         guid,
+        at: Date.now(),
         event,
         body,
         status: response?.status ?? 0,

@@ -1,0 +1,3 @@
+import type { Handler } from "./admission.ts";
+
+export const admitReach: Handler = async () => false;

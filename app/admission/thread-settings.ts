@@ -1,0 +1,14 @@
+import { z } from "zod";
+import { DAY } from "../../queue/clock.ts";
+import { Effort } from "../../queue/records/run.ts";
+
+/** What people have chosen for a thread. `paused` switches its automatic runs off. */
+export const threadSettings = {
+  name: "settings",
+  schema: z.object({
+    model: z.string().optional(),
+    effort: Effort.optional(),
+    paused: z.boolean().default(false),
+  }),
+  keepMs: 365 * DAY,
+};

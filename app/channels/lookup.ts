@@ -1,0 +1,2 @@
+/** What the agents' tools may ask of a channel. */
+export type Lookup = object;

@@ -1,0 +1,45 @@
+import { createHash } from "node:crypto";
+import { hostname } from "node:os";
+import { prepareDataDir } from "../../harness/sandbox/data-dir.ts";
+import { openSandbox } from "../../harness/sandbox/open-sandbox.ts";
+import { Git } from "../../harness/workspace/git.ts";
+import { SECOND } from "../../queue/clock.ts";
+import { Runs } from "../../queue/runs.ts";
+import { Signals } from "../../queue/signals.ts";
+import { Store } from "../../queue/store.ts";
+import { observers } from "../worker/observers.ts";
+import type { Services } from "../worker/services.ts";
+import { startWorker } from "../worker/start-worker.ts";
+import type { Settings } from "./settings.ts";
+
+const LEASE_MS = 6 * SECOND;
+
+export type WorkerParts = Pick<Services, "redis" | "channel" | "models" | "secrets" | "clock" | "log"> &
+  Partial<Pick<Services, "observers" | "publishToSlack" | "runUrl" | "leaseMs">>;
+
+/** Admission, runs and publishing, around any channel. `redis` must be a patient connection. */
+export async function openWorker(settings: Settings, given: WorkerParts): Promise<AsyncDisposable> {
+  const { redis, secrets, log } = given;
+  await using parts = new AsyncDisposableStack();
+  const data = await prepareDataDir(settings.dataDir);
+  const services: Services = {
+    leaseMs: LEASE_MS,
+    runUrl: () => undefined,
+    ...given,
+    observers: [...observers, ...(given.observers ?? [])],
+    config: settings.config,
+    env(name) {
+      const value = settings.variable(name);
+      if (value) secrets.add(value);
+      return value;
+    },
+    runs: new Runs(redis),
+    store: new Store(redis),
+    signals: parts.use(await Signals.open(redis)),
+    boxes: await openSandbox(settings.sandbox(), data, log),
+    git: new Git(data.mirrors, settings.gitEnvironment()),
+    host: createHash("sha256").update(`${hostname()} ${settings.dataDir}`).digest("hex").slice(0, 12),
+  };
+  parts.use(startWorker(services));
+  return parts.move();
+}
