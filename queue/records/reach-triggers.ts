@@ -1,3 +1,13 @@
 import { z } from "zod";
 
-export const ReachTrigger = z.discriminatedUnion("kind", [z.object({ kind: z.literal("triage") })]);
+export const ReachTrigger = z.discriminatedUnion("kind", [
+  /** An issue was opened. */
+  z.object({ kind: z.literal("triage") }),
+  /** Someone answered what may be a post of ours. `rootId` is set for a comment in a review thread. */
+  z.object({
+    kind: z.literal("correction"),
+    id: z.number(),
+    rootId: z.number().optional(),
+    text: z.string(),
+  }),
+]);
