@@ -1,6 +1,8 @@
 import { coding } from "./coding/coding.ts";
 import { explore } from "./explore/explore.ts";
+import { general } from "./general/general.ts";
 import type { Preset } from "./preset.ts";
+import { research } from "./research/research.ts";
 import { review } from "./review/review.ts";
 
 export interface Clocks {
@@ -17,4 +19,6 @@ export const presets: ReadonlyMap<string, Preset & Clocks> = new Map([
   ["explore", { ...explore, minutes: 120, postStepMinutes: 0 }],
   ["review", { ...review, minutes: 25, postStepMinutes: 3 }],
   ["coding", { ...coding, minutes: 90, postStepMinutes: 5 }],
+  ["general", { ...general, minutes: 60, postStepMinutes: 0 }],
+  ["research", { ...research, minutes: 8, postStepMinutes: 0 }],
 ]);
