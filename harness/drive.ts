@@ -1,84 +1,134 @@
 import { z } from "zod";
 import { mintBearer } from "../proxy/bearer.ts";
-import { createDoor, type Route } from "../proxy/door.ts";
-import { modelRoute } from "../proxy/model-route.ts";
-import type { ModelAccess } from "../proxy/model.ts";
-import type { Secrets } from "../proxy/secrets.ts";
-import type { Clock } from "../queue/clock.ts";
-import { fact, type Ledger } from "../queue/ledger.ts";
+import { createDoor, jsonReply, type Route } from "../proxy/door.ts";
+import { fact, setting } from "../queue/ledger.ts";
 import type { Ending } from "../queue/records/ending.ts";
-import type { Effort } from "../queue/records/run.ts";
-import { Agent } from "./pi/agent.ts";
-import { type Gate, Relay } from "./relay.ts";
-import type { Box } from "./sandbox/box.ts";
-import type { BoxProcess } from "./sandbox/sandbox.ts";
+import { until } from "../queue/until.ts";
+import type { Binding, ToolCall } from "./box/protocol.ts";
+import type { AgentBox, DriveSpec } from "./drive-spec.ts";
+import { judge } from "./gate.ts";
+import { memoryTools, notesFact } from "./memory-tools.ts";
+import { hasSettled, SessionMirror } from "./pi/session-mirror.ts";
+import { Transcript } from "./pi/transcript.ts";
+import { Relay } from "./relay.ts";
 import type { Tool } from "./tool.ts";
+import { Turns } from "./turns.ts";
 
-const bearerHash = fact("bearer-hash", z.string());
+const MOST_RELAUNCHES = 2;
 
-export interface DriveSpec {
-  /** An agent box that has been started and never bound. */
-  box: Box;
-  process: BoxProcess;
-  access: ModelAccess;
-  effort: Effort | undefined;
-  caps: { turns: number; dollars: number };
-  systemPrompt: string;
-  prompt: string;
-  /** Asked once, when the model first stops: what it still owes, if anything. */
-  reminder?: (nth: number) => string | undefined | Promise<string | undefined>;
-  gate: Gate;
-  ledger: Ledger;
-  secrets: Secrets;
-  clock: Clock;
+const bearerFact = fact("bearer-hash", z.string());
+const deathsFact = fact("agent-deaths", z.number());
+
+class AgentDied extends Error {}
+
+interface Driving {
+  spec: DriveSpec;
+  tools: Tool[];
+  transcript: Transcript;
+  turns: Turns;
+  relay: Relay;
+  signal: AbortSignal;
 }
 
-/** Runs pi until the model is done or cannot go on. Throws if `signal` aborts or the agent box breaks. */
-export async function drive(spec: DriveSpec, tools: Tool[], signal: AbortSignal): Promise<Ending> {
-  const { box, access, ledger, secrets } = spec;
+/** Runs pi, from wherever the ledger shows it to be, until the model is done or cannot go on. Throws if `signal` aborts. */
+export async function drive(spec: DriveSpec, given: Tool[], signal: AbortSignal): Promise<Ending> {
+  const { ledger, windDown, finishers = [] } = spec;
+  const tools = [...given, ...memoryTools(ledger)];
+  const transcript = new Transcript(await ledger.session(), spec.inherited);
+  const turns = new Turns(spec, transcript);
   const over = new AbortController();
   const live = AbortSignal.any([signal, over.signal]);
-  spec.process.exited(live).then(
-    (output) => over.abort(new Error(`The agent box stopped. ${output}`)),
-    (error: unknown) => over.abort(error),
-  );
-
-  let outcome: Ending | undefined;
-  const relay = new Relay({ tools, gate: spec.gate, ledger, secrets, signal: live });
-  const model = modelRoute({ ...spec, onOutcome: (ending) => (outcome = ending) });
-  using agent = new Agent(box.logFile, ledger, live);
-  // Nothing takes effect before the ledger holds the part of the session that led to it.
-  const recorded =
-    (route: Route): Route =>
-    (request) =>
-      agent.catchUp().then(() => route(request));
+  const working = AbortSignal.any([live, windDown.signal]);
+  const relay = new Relay({
+    ...spec,
+    tools,
+    gate: (call) => decide(call, spec, tools),
+    signalFor: (name) => (finishers.includes(name) ? live : working),
+    isLastTurn: () => turns.isWritingUp,
+  });
 
   try {
-    const { bearer, hash } = mintBearer();
-    const routes = { "/model": recorded(model), "/tools": recorded(relay.route) };
-    await ledger.set(bearerHash, hash);
-    using _door = await box.listen(
-      createDoor({ bearerHash: hash, routes, commands: agent.commands }),
-      ledger.lease.token,
-    );
-    await agent.bind({
-      bearer,
-      model: access.model,
-      effort: spec.effort ?? "medium",
-      systemPrompt: spec.systemPrompt,
-      tools: tools.map(({ declaration }) => declaration),
-    });
-
-    let reply = await agent.prompt(secrets.redact(spec.prompt));
-    const reminder = reply.error === undefined && (await spec.reminder?.(0));
-    if (reminder) {
-      const last = await agent.prompt(reminder);
-      reply = { ...last, text: last.text || reply.text };
+    for (let agent = spec.agent(); !hasSettled(ledger); ) {
+      try {
+        await play(await until(agent, signal), { spec, tools, transcript, turns, relay, signal });
+      } catch (error) {
+        const deaths = (ledger.get(deathsFact) ?? 0) + 1;
+        if (!(error instanceof AgentDied) || deaths > MOST_RELAUNCHES) throw error;
+        await ledger.write(setting(deathsFact, deaths), { event: { kind: "note", text: "The agent box died, and was started again." } });
+        agent = spec.replaceAgent();
+      }
     }
-    if (reply.error === undefined) return { kind: "answered", text: reply.text };
-    return outcome ?? { kind: "failed", reason: `The model call failed: ${reply.error}` };
+    return turns.ending();
   } finally {
     over.abort(new Error("The run is over."));
     await relay.idle();
   }
+}
+
+async function decide(call: ToolCall, spec: DriveSpec, tools: Tool[]): Promise<string | undefined> {
+  return judge(call, {
+    tools: tools.map(({ declaration }) => declaration.name),
+    finishers: spec.finishers ?? [],
+    hasRights: await spec.hasRights(),
+    isEnding: spec.windDown.cause !== undefined,
+    msLeft: Math.max(0, spec.deadlines.loop - spec.clock.now()),
+  });
+}
+
+/** Serves one agent box until pi settles. A box that is already at work just finds a new door, and carries on. */
+async function play({ box, process }: AgentBox, driving: Driving): Promise<void> {
+  const { spec, transcript, turns, relay, signal } = driving;
+  const { ledger } = spec;
+  using mirror = new SessionMirror(box, ledger, transcript);
+  // Nothing takes effect before the ledger holds the part of the session that led to it.
+  const recorded = (route: Route): Route => (request) => mirror.catchUp().then(() => route(request));
+  const door = createDoor({
+    bearerHash: () => ledger.get(bearerFact),
+    bind: () => bindingFor(driving),
+    routes: {
+      "/model": recorded(turns.model),
+      "/summary": recorded(turns.summary),
+      "/boundary": recorded(turns.boundary),
+      "/tools": recorded(relay.route),
+      "/notes": async () => jsonReply(200, ledger.get(notesFact) ?? ""),
+    },
+  });
+  using _door = await box.listen(door, ledger.lease.token);
+
+  using cleanUp = new DisposableStack();
+  const watching = cleanUp.adopt(new AbortController(), (controller) => controller.abort());
+  const died = process.exited(watching.signal).then(async (output) => {
+    await mirror.catchUp();
+    throw new AgentDied(`The agent box stopped. ${output}`);
+  });
+  await until(Promise.race([mirror.settled, died]), signal);
+}
+
+/** A new bearer, and the session to go on from. */
+async function bindingFor({ spec, tools, transcript, relay }: Driving): Promise<Binding> {
+  const { ledger, gateway, secrets, clock } = spec;
+  for (const [toolCallId, call] of transcript.unanswered) {
+    const line = transcript.resultLine(toolCallId, call, await relay.outcomeOf(call), clock.now());
+    await ledger.write({ sessionLine: line });
+    transcript.add(line);
+  }
+  const again = async () => ["You were restarted.", await spec.lost(), "Go on from where you were. If you had finished, give your last message again."];
+  const prompt = transcript.prompted ? { text: (await again()).filter(Boolean).join(" "), images: [] } : spec.prompt;
+
+  const { bearer, hash } = mintBearer();
+  const [session] = await Promise.all([transcript.length > 0 ? ledger.session() : [], ledger.set(bearerFact, hash)]);
+  const { model } = gateway.access;
+  // Neither part may crowd out a small context.
+  const most = Math.floor(model.contextWindow / 4);
+  const { reserveTokens, keepRecentTokens } = spec.compaction;
+  return {
+    bearer,
+    model,
+    effort: spec.effort ?? "medium",
+    systemPrompt: secrets.redact(spec.systemPrompt),
+    tools: tools.map(({ declaration }) => declaration),
+    compaction: { reserveTokens: Math.min(reserveTokens, most), keepRecentTokens: Math.min(keepRecentTokens, most) },
+    session,
+    prompt: { ...prompt, text: secrets.redact(prompt.text) },
+  };
 }

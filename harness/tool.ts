@@ -25,7 +25,14 @@ export function defineTool<Args>(tool: {
   run(args: Args, signal: AbortSignal, callId: string): Promise<string | ToolResult>;
 }): Tool {
   const { name, description } = tool;
-  const { $schema: _, ...parameters } = z.toJSONSchema(tool.parameters, { io: "input" });
+  const { $schema: _, ...parameters } = z.toJSONSchema(tool.parameters, {
+    io: "input",
+    // zod spells out the bounds of every integer, at a cost in each request.
+    override({ jsonSchema }) {
+      if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
+      if (jsonSchema.minimum === Number.MIN_SAFE_INTEGER) delete jsonSchema.minimum;
+    },
+  });
   const run: Tool["run"] = async ({ id, args }, signal) => {
     const parsed = tool.parameters.safeParse(args);
     if (!parsed.success) throw new Error(z.prettifyError(parsed.error));

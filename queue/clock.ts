@@ -1,3 +1,5 @@
+import { until } from "./until.ts";
+
 /** Time as a dependency, so that tests can move it. Leases use Redis's clock, which all workers share. */
 export interface Clock {
   now(): number;
@@ -18,3 +20,9 @@ export const SECOND = 1000;
 export const MINUTE = 60 * SECOND;
 export const HOUR = 60 * MINUTE;
 export const DAY = 24 * HOUR;
+
+export async function sleep(clock: Clock, ms: number, signal: AbortSignal): Promise<void> {
+  const woken = Promise.withResolvers<void>();
+  using _ = clock.after(ms, woken.resolve);
+  await until(woken.promise, signal);
+}

@@ -1,5 +1,6 @@
 import { Redis, type RedisOptions } from "ioredis";
 import type { Logger } from "pino";
+import { checkRedis } from "./check-redis.ts";
 import { SECOND } from "./clock.ts";
 import { messageOf, SetupError } from "./errors.ts";
 
@@ -29,5 +30,9 @@ export async function connect(address: string, manner: keyof typeof manners, log
     redis.disconnect();
     throw new SetupError(`Cannot reach Redis: ${messageOf(fault ?? error)}. Check SWITCHBOARD_REDIS_URL.`);
   }
+  await checkRedis(redis).catch((error: unknown) => {
+    redis.disconnect();
+    throw error;
+  });
   return redis;
 }

@@ -28,6 +28,20 @@ export const keys = {
   paused: `${PREFIX}:paused`,
   /** Hash: each worker's heartbeat. */
   workers: `${PREFIX}:workers`,
+  /** Sorted set: finished runs whose records are compressed, by when. */
+  archived: `${PREFIX}:archived`,
+  /** String: the memory that those records take. */
+  archivedBytes: `${PREFIX}:archived-bytes`,
+  /** String: the dollars spent from an account. */
+  spent: (account: string) => `${PREFIX}:spent:${account}`,
+  /** String: a count within a window of time. */
+  counter: (name: string) => `${PREFIX}:counter:${name}`,
+  /** String: the time up to which failed deliveries have been looked for. */
+  caughtUpTo: `${PREFIX}:caught-up-to`,
+  /** String: how often GitHub has been asked to make a delivery again. */
+  redelivered: (guid: string) => `${PREFIX}:redelivered:${guid}`,
+  /** String: the version of the stored data's format. */
+  format: `${PREFIX}:format`,
   /** The channel of `Signals`. */
   signals: `${PREFIX}:signals`,
   /** String: one of a repository's documents. */

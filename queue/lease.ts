@@ -1,5 +1,6 @@
 import type { Redis } from "ioredis";
 import { z } from "zod";
+import { DAY } from "./clock.ts";
 import { LeaseLostError } from "./errors.ts";
 import { keys } from "./keys.ts";
 import type { Run } from "./records/run.ts";
@@ -8,6 +9,14 @@ import { type Command, script } from "./script.ts";
 
 const renew = script("renew", z.number());
 const write = script("write", z.number());
+
+const reserve = script("reserve", z.union([z.literal(0), z.tuple([z.number(), z.array(z.coerce.number())])]));
+
+/** Dollars that several runs spend from. */
+export interface Account {
+  key: string;
+  cap: number;
+}
 
 /** The right to act for a run. Redis refuses every write whose token is not the newest. */
 export class Lease {
@@ -62,6 +71,16 @@ export class Lease {
   async write(commands: Command[]): Promise<void> {
     this.lost.throwIfAborted();
     this.#check(await write(this.#redis, [keys.run(this.run.id)], [this.token, ++this.#writes], commands));
+  }
+
+  /** Like `write`, but only if `amount` fits in every account, to which it is then added. `totals` are from before. */
+  async reserve(accounts: Account[], amount: number, commands: Command[]): Promise<{ fits: boolean; totals: number[] }> {
+    this.lost.throwIfAborted();
+    const args = [this.token, ++this.#writes, amount.toFixed(9), 62 * DAY, JSON.stringify(accounts.map(({ cap }) => cap))];
+    const reply = await reserve(this.#redis, [keys.run(this.run.id), ...accounts.map(({ key }) => key)], args, commands);
+    this.#check(reply && 1);
+    const [fits, totals] = reply || [0, []];
+    return { fits: fits === 1, totals };
   }
 
   #check(accepted: number): void {

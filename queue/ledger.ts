@@ -1,9 +1,11 @@
+import { promisify } from "node:util";
+import { zstdDecompress } from "node:zlib";
 import type { Redis } from "ioredis";
-import type { z } from "zod";
+import { z } from "zod";
 import type { Clock } from "./clock.ts";
 import { commandsOf, type Effects } from "./effects.ts";
 import { keys } from "./keys.ts";
-import type { Lease } from "./lease.ts";
+import type { Account, Lease } from "./lease.ts";
 import { postCommands } from "./outbox.ts";
 import { Ending } from "./records/ending.ts";
 import { RecordedEvent, type RunEvent } from "./records/event.ts";
@@ -85,6 +87,15 @@ export class Ledger implements Facts {
     return this.#redis.hget(keys.calls(this.lease.run.id), callId);
   }
 
+  reserve(accounts: Account[], amount: number, change: Change): ReturnType<Lease["reserve"]> {
+    return this.lease.reserve(accounts, amount, this.#commandsFor(change));
+  }
+
+  /** The lines of pi's session. */
+  session(): Promise<string[]> {
+    return this.#redis.lrange(keys.session(this.lease.run.id), 0, -1);
+  }
+
   blob(name: string): Promise<Buffer | undefined> {
     return readBlob(this.#redis, this.lease.run.id, name);
   }
@@ -116,14 +127,23 @@ export interface RunRecord extends Facts {
   events: RecordedEvent[];
 }
 
-/** A run's record, as anyone may read it. */
-export async function readRun(redis: Redis, id: string): Promise<RunRecord | undefined> {
-  const [[run, ending], session, events, facts] = await Promise.all([
-    redis.hmget(keys.run(id), "run", "ending"),
+const Parts = z.object({ session: z.array(z.string()), events: z.array(z.string()), facts: z.record(z.string(), z.string()) });
+
+/** The parts of a record that grow, wherever they are by now. */
+export async function readParts(redis: Redis, id: string): Promise<z.infer<typeof Parts>> {
+  // The compressed form is asked for last, so that a record is never missed while it moves there.
+  const [session, events, facts, packed] = await Promise.all([
     redis.lrange(keys.session(id), 0, -1),
     redis.lrange(keys.events(id), 0, -1),
     redis.hgetall(keys.facts(id)),
+    redis.hgetBuffer(keys.run(id), "packed"),
   ]);
+  return packed ? Parts.parse(JSON.parse((await promisify(zstdDecompress)(packed)).toString())) : { session, events, facts };
+}
+
+/** A run's record, as anyone may read it. */
+export async function readRun(redis: Redis, id: string): Promise<RunRecord | undefined> {
+  const [[run, ending], { session, events, facts }] = await Promise.all([redis.hmget(keys.run(id), "run", "ending"), readParts(redis, id)]);
   if (!run) return undefined;
   return {
     run: Run.parse(JSON.parse(run)),

@@ -6,6 +6,7 @@ import type { Request } from "../../queue/records/request.ts";
 import { defang } from "../channels/markdown/defang.ts";
 import { clip, code, paragraphs } from "../channels/markdown/write.ts";
 import type { Report } from "./preset.ts";
+import { attachmentLinks } from "./reach/attachments.ts";
 
 /** Leaves room in a comment for what we add. */
 const MOST_MODEL_TEXT = 60_000;
@@ -19,7 +20,7 @@ export function reply({ trigger }: Request, body: string): Extract<Content, { ki
 
 /** The run's answer: what the model said or why it could not, then `notes`, then time and cost. */
 export function answer(report: Report, ...notes: (string | false | undefined)[]) {
-  return reply(report.run.request, paragraphs(endingInWords(report), ...notes, footer(report)));
+  return reply(report.run.request, paragraphs(endingInWords(report), attachmentLinks(report), ...notes, footer(report)));
 }
 
 export function endingInWords(report: Report): string {

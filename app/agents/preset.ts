@@ -5,12 +5,14 @@ import type { Logger } from "pino";
 import type { Tool } from "../../harness/tool.ts";
 import type { Mirror } from "../../harness/workspace/mirror.ts";
 import type { Checkout, Workspace } from "../../harness/workspace/workspace.ts";
+import type { Upstream } from "../../proxy/address-guard.ts";
+import type { Question } from "../../proxy/ask-once.ts";
 import type { Secrets } from "../../proxy/secrets.ts";
 import type { Clock } from "../../queue/clock.ts";
 import type { Facts, Ledger, RunRecord } from "../../queue/ledger.ts";
 import type { Ending } from "../../queue/records/ending.ts";
 import type { Content } from "../../queue/records/post.ts";
-import type { Run } from "../../queue/records/run.ts";
+import type { Choices, Run } from "../../queue/records/run.ts";
 import type { Runs } from "../../queue/runs.ts";
 import type { Command } from "../../queue/script.ts";
 import type { Signals } from "../../queue/signals.ts";
@@ -35,13 +37,21 @@ export interface RunContext {
   log: Logger;
   /** The value of a variable that the operator's file names. From then on it is redacted everywhere. */
   env(this: void, name: string): string | undefined;
+  /** The operator's own proxy, for whatever leaves this machine. */
+  network: { upstream?: Upstream };
   /** The address of a run's page, if there is one. */
   runUrl(this: void, id: string): string | undefined;
   /** The last run of this preset in the thread, if this one continues its session. */
   previous: RunRecord | undefined;
   /** What was said in the thread, fetched once. */
   messages(): Promise<Message[]>;
-  /** Aborts when the run's time is up. */
+  /** When the model's loop ends, on `clock`. */
+  deadline: number;
+  /** One small, metered, structured call, to the router's model. */
+  ask<Answer>(this: void, question: Question<Answer>, signal: AbortSignal): Promise<Answer>;
+  /** Starts a silent run through admission, as this run's requester. A string says why not. */
+  startChild(order: Pick<Run, "id" | "lane" | "task" | "input" | "steers"> & { choices: Choices }): Promise<Run | string>;
+  /** Aborts when the run's time is up, when it has ended, and when it passes to another worker. */
   signal: AbortSignal;
   mirror(): Promise<Mirror>;
   /** Starts the work box at once, and makes the checkout when it is known. If that fails, so does the run. */
@@ -53,6 +63,8 @@ export interface Job {
   /** The first message to the model. */
   prompt: string;
   tools: Tool[];
+  /** Set if there is nothing for the model to do. The run goes straight to its post-step. */
+  ending?: Ending;
   /** What the model still owes when it stops, if anything. It gets a few more turns for that, up to three times. */
   reminder?: (nth: number) => string | undefined | Promise<string | undefined>;
   /** Tools that hand in the result, and so may still be called when a limit has ended the work. */

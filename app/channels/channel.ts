@@ -56,6 +56,13 @@ export interface Channel {
   readFile(repo: Repo, path: string, ref?: string): Promise<Buffer | undefined>;
   /** The same, from the owner's `.github` repository. */
   readOwnersFile?(repo: Repo, path: string): Promise<Buffer | undefined>;
+  /** The names in a directory of the default branch. */
+  listDir?(repo: Repo, path: string): Promise<string[]>;
+  /** Files that people uploaded to the thread. */
+  attachments?: {
+    holds(thread: Thread, url: string): boolean;
+    download(thread: Thread, url: string, maxBytes: number): Promise<Buffer>;
+  };
   pulls?: PullRequests;
   lookup?: Lookup;
   remote(repo: Repo): Remote;

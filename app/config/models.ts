@@ -1,6 +1,7 @@
 import type { Api, Model } from "@earendil-works/pi-ai";
 import { findEnvKeys } from "@earendil-works/pi-ai/compat";
 import { getBuiltinModels, getBuiltinProviders } from "@earendil-works/pi-ai/providers/all";
+import picomatch from "picomatch";
 import type { ModelAccess } from "../../proxy/model.ts";
 import { isWire } from "../../proxy/wires/wires.ts";
 import { SetupError } from "../../queue/errors.ts";
@@ -9,7 +10,7 @@ import type { OperatorConfig, Provider } from "./operator.ts";
 type Environment = Record<string, string | undefined>;
 
 /** With no `model:`, the first of these whose provider has a key. */
-const DEFAULTS = ["anthropic/claude-opus-5-5"];
+const DEFAULTS = ["anthropic/claude-opus-5-5", "openai/gpt-6.2-sol", "openrouter/moonshotai/kimi-k2.7-code"];
 const UNKNOWN = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
 /** For a server that asks for no key. */
 const NO_KEY = "none";
@@ -20,7 +21,8 @@ export class Models {
   readonly #models = new Map<string, ModelAccess>();
 
   constructor(config: OperatorConfig, env: Environment) {
-    const [defaultProvider, defaultId] = splitName(config.model ?? "");
+    const named = [config.model, config.routerModel].flatMap((name) => name ?? []);
+    const isAllowed = picomatch([...config.allowModels, ...named]);
     for (const provider of new Set([...getBuiltinProviders(), ...Object.keys(config.providers)])) {
       const block = config.providers[provider];
       const variable = block?.apiKeyEnv ?? keyVariables(provider).find((name) => env[name]);
@@ -32,15 +34,16 @@ export class Models {
       for (const { model, priced } of modelsOf(
         provider,
         block,
-        provider === defaultProvider ? [defaultId] : [],
+        named.map(splitName).flatMap(([owner, id]) => (owner === provider ? [id] : [])),
       )) {
         const { api } = model;
-        if (isWire(api))
+        if (isWire(api) && isAllowed(`${provider}/${model.id}`))
           this.#models.set(`${provider}/${model.id}`, { model: { ...model, api }, apiKey, priced });
       }
     }
     const chosen = config.model ?? DEFAULTS.find((name) => this.#models.has(name));
     if (!chosen || !this.#models.has(chosen)) throw new SetupError(this.#whyNot(chosen));
+    if (config.routerModel && !this.#models.has(config.routerModel)) throw new SetupError(this.#whyNot(config.routerModel));
     this.default = chosen;
   }
 
@@ -58,7 +61,7 @@ export class Models {
 
   #whyNot(name: string | undefined): string {
     if (!name) {
-      return "No model key is set. Create one at https://console.anthropic.com/settings/keys and set ANTHROPIC_API_KEY, or name another provider's model in switchboard.yml.";
+      return "No model key is set. Create one at https://console.anthropic.com/settings/keys and set ANTHROPIC_API_KEY, set OPENAI_API_KEY or OPENROUTER_API_KEY, or name another provider's model in switchboard.yml.";
     }
     const [provider] = splitName(name);
     const siblings = this.names.filter((other) => other.startsWith(`${provider}/`));

@@ -22,6 +22,8 @@ export async function openWorker(settings: Settings, given: WorkerParts): Promis
   const { redis, secrets, log } = given;
   await using parts = new AsyncDisposableStack();
   const data = await prepareDataDir(settings.dataDir);
+  const either = (name: string) => settings.variable(name) ?? settings.variable(name.toLowerCase());
+  const proxy = either("HTTPS_PROXY");
   const services: Services = {
     leaseMs: LEASE_MS,
     runUrl: () => undefined,
@@ -33,6 +35,7 @@ export async function openWorker(settings: Settings, given: WorkerParts): Promis
       if (value) secrets.add(value);
       return value;
     },
+    network: { upstream: proxy ? { url: proxy, noProxy: either("NO_PROXY") } : undefined },
     runs: new Runs(redis),
     store: new Store(redis),
     signals: parts.use(await Signals.open(redis)),

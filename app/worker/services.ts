@@ -7,7 +7,7 @@ import type { RunContext } from "../agents/preset.ts";
 import type { Attempt, Outcome } from "../channels/channel.ts";
 
 /** What a worker process has, and every run in it shares. */
-export interface Services extends Admission, Pick<RunContext, "env" | "runUrl"> {
+export interface Services extends Admission, Pick<RunContext, "env" | "runUrl" | "network"> {
   signals: Signals;
   boxes: BoxHost;
   /** Its `dir` is the parent of the mirrors. */

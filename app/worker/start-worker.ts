@@ -1,4 +1,7 @@
+import { tidyHistory } from "../../queue/archive.ts";
+import { SECOND } from "../../queue/clock.ts";
 import { keepHeartbeat } from "../../queue/heartbeats.ts";
+import { repeat } from "../../queue/repeat.ts";
 import { consumeRequests } from "../../queue/requests.ts";
 import { admit } from "../admission/admit.ts";
 import { Publisher } from "./publisher.ts";
@@ -7,7 +10,7 @@ import { fillSlots } from "./slots.ts";
 
 /** Admits requests, runs what it has slots for, and publishes, until disposed. */
 export function startWorker(services: Services): AsyncDisposable {
-  const { redis, host, config, boxes, log } = services;
+  const { redis, host, config, boxes, clock, log } = services;
   const parts = new AsyncDisposableStack();
   parts.use(new Publisher(services));
   const slots = parts.use(fillSlots(services));
@@ -19,6 +22,8 @@ export function startWorker(services: Services): AsyncDisposable {
       busy: slots.busy(),
     })),
   );
+  const tidy = () => tidyHistory(redis, config.history, clock.now(), () => []);
+  parts.use(repeat(5 * SECOND, tidy, (error) => log.warn({ err: error }, "Cannot tidy the history")));
   parts.use(consumeRequests(redis, log, (request, isLastTry) => admit(request, isLastTry, services)));
   return parts;
 }

@@ -15,7 +15,20 @@ export interface Binding {
   effort: ModelThinkingLevel;
   systemPrompt: string;
   tools: ToolDeclaration[];
+  compaction: { reserveTokens: number; keepRecentTokens: number };
+  /** The lines of a session to go on from, if any. */
+  session: string[];
+  prompt: { text: string; images: ImageContent[] };
 }
+
+/** Something that the worker tells the model between turns. The session keeps its id. */
+export interface Interjection {
+  id: string;
+  content: (TextContent | ImageContent)[];
+}
+
+/** Some providers give the same id to calls in different messages. */
+export const callIdOf = (entryId: string, toolCallId: string) => `${entryId}.${toolCallId}`;
 
 export interface ToolCall {
   id: string;

@@ -5,14 +5,12 @@ type Kind =
   | "response"
   | "extension_error"
   | "extension_ui_request"
-  /** Ours: one line of pi's session. */
-  | "session_line";
+;
 
 /** What becomes of each kind of line that pi prints. Those dropped never leave the box: the session has their content. */
 const dispositions: Record<Kind, "handled" | "dropped"> = {
   response: "handled",
   extension_error: "handled",
-  session_line: "handled",
   agent_settled: "handled",
 
   agent_start: "dropped",

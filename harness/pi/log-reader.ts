@@ -9,12 +9,15 @@ export class LogReader implements Disposable {
   readonly #file: number;
   readonly #watcher: FSWatcher;
   readonly #lines = new LineSplitter();
-  readonly #onLines: (lines: LogLine[]) => Promise<void>;
-  #offset = 0;
+  readonly #onLines: (lines: LogLine[], offset: number) => Promise<void>;
+  #offset: number;
+  /** The end of the last whole line. */
+  #consumed: number;
   #handled = Promise.resolve();
   #closed = false;
 
-  constructor(path: string, onLines: (lines: LogLine[]) => Promise<void>, onError: (error: unknown) => void) {
+  constructor(path: string, from: number, onLines: (lines: LogLine[], offset: number) => Promise<void>, onError: (error: unknown) => void) {
+    this.#offset = this.#consumed = from;
     this.#file = openSync(path, "r");
     this.#onLines = onLines;
     this.#watcher = watch(path, () => void this.catchUp().catch(onError));
@@ -24,7 +27,7 @@ export class LogReader implements Disposable {
   catchUp(): Promise<void> {
     return (this.#handled = this.#handled.then(async () => {
       const lines = this.#read();
-      if (lines.length > 0) await this.#onLines(lines.map(parseLogLine));
+      if (lines.length > 0) await this.#onLines(lines.map(parseLogLine), this.#consumed);
     }));
   }
 
@@ -38,6 +41,7 @@ export class LogReader implements Disposable {
       lines.push(...this.#lines.push(chunk.subarray(0, size)));
       if (size < CHUNK_BYTES) break;
     }
+    for (const line of lines) this.#consumed += Buffer.byteLength(line) + 1;
     return lines;
   }
 

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Wire } from "./wire.ts";
+import { capped, POLICY_REFUSAL, ProviderError, type Wire } from "./wire.ts";
 
 const count = z.number().nullish();
 const Usage = z.object({
@@ -12,7 +12,8 @@ const Event = z.object({
   type: z.string(),
   usage: Usage.optional(),
   message: z.object({ usage: Usage.optional() }).optional(),
-  error: z.object({ message: z.string() }).optional(),
+  delta: z.object({ stop_reason: z.string().nullish() }).optional(),
+  error: ProviderError.optional(),
 });
 
 export const anthropicMessages: Wire = {
@@ -24,7 +25,7 @@ export const anthropicMessages: Wire = {
   pin: ({ fallbacks: _, ...body }, { id, maxTokens }) => ({
     ...body,
     model: id,
-    max_tokens: typeof body.max_tokens === "number" ? Math.min(body.max_tokens, maxTokens) : maxTokens,
+    max_tokens: capped(body.max_tokens, maxTokens),
     stream: true,
   }),
 
@@ -33,7 +34,8 @@ export const anthropicMessages: Wire = {
     if (data === "[DONE]") return;
     const event = Event.parse(JSON.parse(data));
     if (event.type === "message_stop") reading.complete = true;
-    if (event.error) reading.error = event.error.message;
+    reading.answering ||= event.type === "content_block_start";
+    reading.error ??= event.delta?.stop_reason === "refusal" ? POLICY_REFUSAL : event.error;
 
     // Counts are cumulative, and a later event may leave some out.
     const usage = event.usage ?? event.message?.usage;

@@ -1,12 +1,25 @@
+import { z } from "zod";
 import type { Tokens } from "../../queue/records/event.ts";
+
+/** An error as providers give it. Each uses `type`, `code` or both. */
+export const ProviderError = z.object({
+  message: z.string().catch(""),
+  type: z.string().nullish(),
+  code: z.union([z.string(), z.number()]).nullish(),
+});
+export type ProviderError = z.infer<typeof ProviderError>;
+
+export const POLICY_REFUSAL: ProviderError = { code: "content_filter", message: "The model declined to answer." };
 
 /** What a response has said so far. */
 export interface Reading {
   tokens: Tokens;
+  /** The provider has begun to send the answer itself. */
+  answering: boolean;
   /** The provider sent its closing event. */
   complete: boolean;
   /** An error that came inside a 200 response. */
-  error?: string;
+  error?: ProviderError;
 }
 
 /** One provider protocol, as far as the door needs to know it. */
@@ -21,3 +34,5 @@ export interface Wire {
   /** Adds the data of one server-sent event to the reading. */
   read(data: string, reading: Reading): void;
 }
+
+export const capped = (asked: unknown, cap: number) => (typeof asked === "number" ? Math.min(asked, cap) : cap);

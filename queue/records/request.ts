@@ -21,6 +21,10 @@ export const Origin = z.discriminatedUnion("kind", [
 ]);
 export type Origin = z.infer<typeof Origin>;
 
+export function originKey(origin: Origin): string {
+  return origin.kind === "description" ? origin.kind : `${origin.kind}/${origin.id}`;
+}
+
 export const Trigger = z.discriminatedUnion("kind", [
   /** `before` and `after` are the text on either side of the handle. */
   z.object({ kind: z.literal("mention"), origin: Origin, before: z.string(), after: z.string() }),

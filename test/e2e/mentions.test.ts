@@ -122,5 +122,5 @@ test("the ledger holds the whole session, and pi can open it", async () => {
     { role: "toolResult", content: [{ text: "42\n" }] },
     { role: "assistant", content: [{ text: "It is 42\n" }] },
   ]);
-  expect(events.map(({ kind }) => kind)).toEqual(["model-call", "tool-allowed", "model-call"]);
+  expect(events.map(({ kind }) => kind)).toEqual(["claimed", "model-call", "tool-allowed", "model-call"]);
 });

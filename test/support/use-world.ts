@@ -1,5 +1,5 @@
 import { afterAll, afterEach, beforeAll, describe, expect } from "@jest/globals";
-import { releaseAll } from "../world/model/scripts.ts";
+import { releaseAll, routeTo } from "../world/model/scripts.ts";
 import { World } from "../world/world.ts";
 
 /** One world for the tests of a file or a block. A test fails if a stand-in saw something wrong. */
@@ -11,7 +11,9 @@ export function useWorld(options = {}): World {
   afterEach(() => {
     releaseAll();
     world.model.script = undefined;
+    world.model.router = routeTo("explore");
     world.model.calls.length = 0;
+    world.model.routerCalls.length = 0;
     world.github.calls.length = 0;
     world.github.interceptors.clear();
     expect(world.faults).toEqual([]);

@@ -24,6 +24,12 @@ export class Files {
     return file && Buffer.from(file.content, "base64");
   }
 
+  async list(repo: Repo, path: string): Promise<string[]> {
+    const api = this.#access.api(repo);
+    const response = await unless([404], api.octokit.repos.getContent({ ...api.repo, path }));
+    return Array.isArray(response?.data) ? response.data.map(({ name }) => name) : [];
+  }
+
   /** From the owner's `.github` repository, if the app is installed there. Most have none, so the answer is cached. */
   readOwners(repo: Repo, path: string): Promise<Buffer | undefined> {
     const shared = { ...repo, id: 0, name: ".github" };

@@ -8,6 +8,7 @@ import { ExpiringCache } from "../expiring-cache.ts";
 import type { Lookup } from "../lookup.ts";
 import type { PullRequests } from "../pull-requests.ts";
 import { type Credentials, RepoApi, unless } from "./api.ts";
+import { download, isAttachment } from "./attachments.ts";
 import { Files } from "./files.ts";
 import { githubLookup } from "./lookup.ts";
 import { Comment, PullRequest, Review, ReviewComment } from "./payloads.ts";
@@ -26,6 +27,7 @@ export interface GitHubChannelOptions {
 export class GitHubChannel implements Channel {
   readonly pulls: PullRequests;
   readonly lookup: Lookup;
+  readonly attachments: Channel["attachments"];
   readonly #files: Files;
   readonly #options: GitHubChannelOptions;
   readonly #rights: ExpiringCache<Rights>;
@@ -35,6 +37,7 @@ export class GitHubChannel implements Channel {
     const access = { ...options, api: (repo: Repo) => this.#api(repo) };
     this.pulls = githubPullRequests(access);
     this.lookup = githubLookup(access);
+    this.attachments = { holds: isAttachment, download: (...args) => download(access, ...args) };
     this.#files = new Files(access);
     this.#options = options;
     this.#rights = new ExpiringCache(options.clock, MINUTE);
@@ -87,6 +90,10 @@ export class GitHubChannel implements Channel {
 
   readFile(repo: Repo, path: string, ref?: string): Promise<Buffer | undefined> {
     return this.#files.read(repo, path, ref);
+  }
+
+  listDir(repo: Repo, path: string): Promise<string[]> {
+    return this.#files.list(repo, path);
   }
 
   readOwnersFile(repo: Repo, path: string): Promise<Buffer | undefined> {

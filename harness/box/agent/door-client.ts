@@ -1,8 +1,7 @@
 import { once } from "node:events";
-import { type IncomingMessage, type OutgoingHttpHeaders, request, type RequestOptions } from "node:http";
-import type { Writable } from "node:stream";
-import { LineSplitter } from "../lines.ts";
+import { type IncomingMessage, type OutgoingHttpHeaders, request } from "node:http";
 import type { WorkerSocket } from "../worker-socket.ts";
+import type { EventLog } from "./event-log.ts";
 
 export interface DoorAnswer {
   status: number;
@@ -10,36 +9,35 @@ export interface DoorAnswer {
   body: Buffer<ArrayBuffer>;
 }
 
-/** Waits for a worker and returns only whole answers, so that pi never notices one dying. */
-export function post(
-  worker: WorkerSocket,
-  call: { path: string; headers: OutgoingHttpHeaders; body: string; signal: AbortSignal | undefined },
-): Promise<DoorAnswer> {
-  const { path, headers, body } = call;
-  return worker.persist(async (socketPath, superseded) => {
-    const signal = call.signal ? AbortSignal.any([call.signal, superseded]) : superseded;
-    const response = await send({ socketPath, method: "POST", path, headers, signal }, body);
-    return {
-      status: response.statusCode ?? 502,
-      contentType: response.headers["content-type"] ?? "",
-      body: Buffer.concat(await response.toArray()),
-    };
-  }, call.signal);
-}
+/** The box's side of the door. It waits for a worker and returns only whole answers, so pi never notices one dying. */
+export class DoorClient {
+  bearer = "";
+  readonly #worker: WorkerSocket;
+  readonly #log: EventLog;
 
-/** Feeds pi the newest worker's commands, whole lines only, for as long as the box lives. */
-export function followCommands(worker: WorkerSocket, stdin: Writable): Promise<never> {
-  return worker.persist(async (socketPath, signal) => {
-    const lines = new LineSplitter();
-    for await (const chunk of await send({ socketPath, path: "/commands", signal, agent: false })) {
-      for (const line of lines.push(chunk)) stdin.write(`${line}\n`);
-    }
-    throw new Error("The worker hung up.");
-  });
-}
+  constructor(worker: WorkerSocket, log: EventLog) {
+    this.#worker = worker;
+    this.#log = log;
+  }
 
-async function send(options: RequestOptions, body?: string): Promise<IncomingMessage> {
-  const outgoing = request(options).on("error", () => {});
-  const [response] = await once(outgoing.end(body), "response");
-  return response;
+  post(path: string, headers: OutgoingHttpHeaders, body: string, stop?: AbortSignal): Promise<DoorAnswer> {
+    // The worker records the session up to here before it acts.
+    this.#log.catchUp();
+    return this.#worker.persist(async (socketPath, superseded) => {
+      const signal = stop ? AbortSignal.any([stop, superseded]) : superseded;
+      const outgoing = request({ socketPath, method: "POST", path, headers, signal }).on("error", () => {});
+      const [response]: IncomingMessage[] = await once(outgoing.end(body), "response");
+      return {
+        status: response?.statusCode ?? 502,
+        contentType: response?.headers["content-type"] ?? "",
+        body: Buffer.concat((await response?.toArray()) ?? []),
+      };
+    }, stop);
+  }
+
+  async ask<Answer>(path: string, question: object, signal?: AbortSignal): Promise<Answer> {
+    const { status, body } = await this.post(path, { authorization: `Bearer ${this.bearer}` }, JSON.stringify(question), signal);
+    if (status !== 200) throw new Error(`The worker answered ${status}: ${body.toString()}`);
+    return JSON.parse(body.toString());
+  }
 }

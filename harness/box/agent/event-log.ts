@@ -1,6 +1,5 @@
 import { appendFileSync, openSync } from "node:fs";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { isLogged } from "../../pi/dispositions.ts";
 
 /** The file from which any worker learns what pi did: its events, and each line of its session. */
 export class EventLog {
@@ -12,26 +11,26 @@ export class EventLog {
     this.#file = openSync(path, "a");
   }
 
-  follow(session: ExtensionContext["sessionManager"]): void {
+  /** `known` is how many lines of the session the ledger has already, its header among them. */
+  follow(session: ExtensionContext["sessionManager"], known: number): void {
     this.#session = session;
-    this.#entry(session.getHeader());
+    this.#entries = Math.max(0, known - 1);
+    if (known === 0) this.#append({ type: "session_line", entry: session.getHeader() });
   }
 
   /** pi has no event that carries an ordinary entry as stored, so we look for new ones at each step. */
   catchUp(): void {
     const fresh = this.#session?.getEntries().slice(this.#entries) ?? [];
     this.#entries += fresh.length;
-    for (const entry of fresh) this.#entry(entry);
+    for (const entry of fresh) this.#append({ type: "session_line", entry });
   }
 
-  /** Takes one line of pi's output. */
-  event(line: string): void {
-    if (!line || !isLogged(/^\{"type":"(\w+)"/.exec(line)?.[1])) return;
+  event(event: object): void {
     this.catchUp();
-    appendFileSync(this.#file, line);
+    this.#append(event);
   }
 
-  #entry(entry: unknown): void {
-    appendFileSync(this.#file, `${JSON.stringify({ type: "session_line", entry })}\n`);
+  #append(record: object): void {
+    appendFileSync(this.#file, `${JSON.stringify(record)}\n`);
   }
 }

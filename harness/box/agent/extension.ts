@@ -1,15 +1,21 @@
-import { randomUUID } from "node:crypto";
 import type * as Pi from "@earendil-works/pi-coding-agent";
 import { inBox } from "../layout.ts";
-import type { Binding, ToolCall, ToolDeclaration, ToolResult } from "../protocol.ts";
-import type { WorkerSocket } from "../worker-socket.ts";
-import { post } from "./door-client.ts";
-import type { EventLog } from "./event-log.ts";
+import { type Binding, callIdOf, type Interjection, type ToolDeclaration, type ToolResult } from "../protocol.ts";
+import { pruning, summary } from "./compaction.ts";
+import type { DoorClient } from "./door-client.ts";
 
 type Definition = Pick<Pi.ToolDefinition, "name" | "label" | "description" | "parameters">;
 
-/** Adds `/bind`, which gives a blank pi its model, prompt and tools. Every tool is a call to the worker. */
-export function extension(library: typeof Pi, worker: WorkerSocket, log: EventLog): Pi.ExtensionFactory {
+/** What outlives pi's reloads of the extension. */
+export interface BoxState {
+  binding: Binding;
+  /** Model calls are for a summary, not turns. */
+  summarising: boolean;
+  onBind(session: Pi.ExtensionContext["sessionManager"]): void;
+}
+
+/** Adds `/bind`, which gives pi the binding's model, prompt and tools. Every tool and every turn's end is a call to the worker. */
+export function extension(library: typeof Pi, door: DoorClient, state: BoxState): Pi.ExtensionFactory {
   const own = {
     read: library.createReadToolDefinition,
     bash: library.createBashToolDefinition,
@@ -22,34 +28,43 @@ export function extension(library: typeof Pi, worker: WorkerSocket, log: EventLo
   const define = (tool: ToolDeclaration): Definition =>
     "parameters" in tool ? { ...tool, label: tool.name } : own[tool.name](inBox.workspace);
 
-  async function relay(bearer: string, call: ToolCall, signal: AbortSignal | undefined): Promise<ToolResult> {
-    log.catchUp();
-    const headers = { authorization: `Bearer ${bearer}` };
-    const answer = await post(worker, { path: "/tools", headers, body: JSON.stringify(call), signal });
-    if (answer.status !== 200) throw new Error(`The tool call failed: ${answer.body.toString()}`);
-    return JSON.parse(answer.body.toString());
+  /** Adds what the worker has to say to the session. If it says anything, the model gets another turn. */
+  async function boundary(final: boolean, edits: Pi.SessionBoundaryDraft[]) {
+    const said = await door.ask<Interjection[]>("/boundary", { final });
+    const messages = said.map(({ id, content }) => ({ type: "custom_message", customType: id, content, display: true }) as const);
+    return { entries: [...edits, ...messages], continue: said.length > 0 };
   }
 
   return (pi) => {
-    let systemPrompt = "";
     // Given here, the prompt goes out exactly as written, with no directory or model name appended.
-    pi.on("before_agent_start", () => ({ systemPrompt }));
+    pi.on("before_agent_start", () => ({ systemPrompt: state.binding.systemPrompt }));
+    pi.on("turn_end", (event, context) =>
+      event.outcome === "completed" && event.toolResults.length > 0
+        ? boundary(false, pruning(library, state.binding, event, context.getContextUsage()?.tokens ?? 0))
+        : undefined,
+    );
+    pi.on("agent_before_settle", (event) => (event.outcome === "completed" ? boundary(true, []) : undefined));
+    pi.on("session_before_compact", async (event, context) => {
+      const last = lastAssistantEntry(context.sessionManager)?.message;
+      // After the last turn a summary would cost money and help nobody.
+      if (last?.stopReason === "stop" && context.sessionManager.getLeafEntry()?.id === lastAssistantEntry(context.sessionManager)?.id) return { cancel: true };
+      const notes = await door.ask<string>("/notes", {});
+      state.summarising = true;
+      return { compaction: await summary(library, state.binding, event, notes).finally(() => (state.summarising = false)) };
+    });
 
     pi.registerCommand("bind", {
-      async handler(json, context) {
-        const { bearer, model, effort, tools, ...binding }: Binding = JSON.parse(json);
-        systemPrompt = binding.systemPrompt;
-        log.follow(context.sessionManager);
-
+      async handler(_, context) {
+        const { bearer, model, effort, tools } = state.binding;
+        state.onBind(context.sessionManager);
         for (const tool of tools) {
           pi.registerTool({
             ...define(tool),
             outputSchema: undefined,
-            // The id is our own, because some providers give the same one to many calls.
-            execute: async (_, args, signal) => ({
-              ...(await relay(bearer, { id: randomUUID(), name: tool.name, args }, signal)),
-              details: undefined,
-            }),
+            async execute(toolCallId, args, signal, _onUpdate, { sessionManager }) {
+              const id = callIdOf(lastAssistantEntry(sessionManager)?.id ?? "", toolCallId);
+              return { ...(await door.ask<ToolResult>("/tools", { id, name: tool.name, args }, signal)), details: undefined };
+            },
           });
         }
         pi.setActiveTools(tools.map(({ name }) => name));
@@ -62,4 +77,11 @@ export function extension(library: typeof Pi, worker: WorkerSocket, log: EventLo
       },
     });
   };
+}
+
+function lastAssistantEntry(session: Pi.ExtensionContext["sessionManager"]) {
+  for (let entry = session.getLeafEntry(); entry; entry = session.getEntry(entry.parentId ?? "")) {
+    if (entry.type === "message" && entry.message.role === "assistant") return { id: entry.id, message: entry.message };
+  }
+  return undefined;
 }

@@ -1,9 +1,11 @@
 import { json } from "node:stream/consumers";
 import { listen, Refusal, sendJson } from "../listen.ts";
 import { anthropic } from "./anthropic.ts";
+import { openaiCompletions, openaiResponses } from "./openai.ts";
+import { routeTo } from "./scripts.ts";
 
 export const MODEL_KEY = "sk-test-0123456789-the-real-key";
-const wires = [anthropic];
+const wires = [anthropic, openaiCompletions, openaiResponses];
 
 /**
  * A stand-in for a model provider. `script` is given each call and returns, or resolves to, one of:
@@ -14,6 +16,9 @@ export class Model {
   script;
   /** `{ system, tools, turns, prompt, results, last, turn, body, headers }` of every call. */
   calls = [];
+  /** The script for the router's calls, which are kept apart. */
+  router = routeTo("explore");
+  routerCalls = [];
   faults: string[] = [];
   url;
   close;
@@ -38,10 +43,12 @@ export class Model {
       });
     }
     const call = describe({ ...wire.read(body, headers), body, headers });
-    this.calls.push(call);
-    if (!this.script) throw new Error("The model was called, and this test has no script.");
+    const isRouter = call.tools.includes("choose_agent");
+    const script = isRouter ? this.router : this.script;
+    (isRouter ? this.routerCalls : this.calls).push(call);
+    if (!script) throw new Error("The model was called, and this test has no script.");
 
-    const scripted = await this.script(call);
+    const scripted = await script(call);
     const reply = typeof scripted === "string" ? { text: scripted } : scripted;
     if (reply.status) return sendJson(response, reply.status, { error: reply.error }, reply.headers);
     const calls = (reply.calls ?? []).map((one) => ({ id: `call_${++this.#lastId}`, ...one }));

@@ -1,6 +1,7 @@
 // Ways to write a script. Each takes its facts from the request, and throws if they are not there.
 
 export const use = (name, args = {}) => ({ calls: [{ name, args }] });
+export const routeTo = (agent) => () => use("choose_agent", { agent });
 export const bash = (command, more = {}) => use("bash", { command, ...more });
 
 /** One reply for each turn of a session. A step may be a function of the call. */

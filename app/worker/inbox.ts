@@ -1,0 +1,32 @@
+import type { Inbox } from "../../harness/drive-spec.ts";
+import { originKey } from "../../queue/records/request.ts";
+import type { Run } from "../../queue/records/run.ts";
+import { requestBriefing, seenFact } from "../agents/briefing.ts";
+import { type Attaching, withAttachments } from "./attachments.ts";
+import { effectsOf, reportOn } from "./ending.ts";
+import type { LiveRun } from "./live-run.ts";
+
+/** The follow-ups in a run's lane. Each stays there, and would get a run of its own, until a model request has held it. */
+export function inboxOf({ ledger, lane, services }: LiveRun, attaching: Attaching): Inbox {
+  const known = new Map<string, Run>();
+  return {
+    waiting: () => lane.followUps.map((run) => known.set(run.id, run) && run.id),
+
+    async open(id) {
+      const run = known.get(id);
+      const words = `A follow-up has come. Take it into account, and answer it in your last message too.\n\n${run && requestBriefing(run, "Go on.")}`;
+      const { text, images } = await withAttachments(words, attaching);
+      return [{ type: "text", text }, ...images];
+    },
+
+    async read(id) {
+      const run = known.get(id);
+      if (!run) return;
+      const { trigger } = run.request;
+      if (trigger.kind === "mention") await ledger.set(seenFact, [...(ledger.get(seenFact) ?? []), originKey(trigger.origin)]);
+      const report = reportOn(run, { get: () => undefined }, { kind: "steered", into: ledger.lease.run.id }, services);
+      await services.runs.absorb(ledger.lease, run, ...effectsOf(report, services));
+      lane.markRead(id);
+    },
+  };
+}
