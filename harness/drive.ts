@@ -48,13 +48,15 @@ export async function drive(spec: DriveSpec, given: Tool[], signal: AbortSignal)
   });
 
   try {
-    for (let agent = spec.agent(); !hasSettled(ledger); ) {
+    for (let agent = spec.agent(); !hasSettled(ledger);) {
       try {
         await play(await until(agent, signal), { spec, tools, transcript, turns, relay, signal });
       } catch (error) {
         const deaths = (ledger.get(deathsFact) ?? 0) + 1;
         if (!(error instanceof AgentDied) || deaths > MOST_RELAUNCHES) throw error;
-        await ledger.write(setting(deathsFact, deaths), { event: { kind: "note", text: "The agent box died, and was started again." } });
+        await ledger.write(setting(deathsFact, deaths), {
+          event: { kind: "note", text: "The agent box died, and was started again." },
+        });
         agent = spec.replaceAgent();
       }
     }
@@ -81,7 +83,10 @@ async function play({ box, process }: AgentBox, driving: Driving): Promise<void>
   const { ledger } = spec;
   using mirror = new SessionMirror(box, ledger, transcript);
   // Nothing takes effect before the ledger holds the part of the session that led to it.
-  const recorded = (route: Route): Route => (request) => mirror.catchUp().then(() => route(request));
+  const recorded =
+    (route: Route): Route =>
+    (request) =>
+      mirror.catchUp().then(() => route(request));
   const door = createDoor({
     bearerHash: () => ledger.get(bearerFact),
     bind: () => bindingFor(driving),
@@ -112,11 +117,20 @@ async function bindingFor({ spec, tools, transcript, relay }: Driving): Promise<
     await ledger.write({ sessionLine: line });
     transcript.add(line);
   }
-  const again = async () => ["You were restarted.", await spec.lost(), "Go on from where you were. If you had finished, give your last message again."];
-  const prompt = transcript.prompted ? { text: (await again()).filter(Boolean).join(" "), images: [] } : spec.prompt;
+  const again = async () => [
+    "You were restarted.",
+    await spec.lost(),
+    "Go on from where you were. If you had finished, give your last message again.",
+  ];
+  const prompt = transcript.prompted
+    ? { text: (await again()).filter(Boolean).join(" "), images: [] }
+    : spec.prompt;
 
   const { bearer, hash } = mintBearer();
-  const [session] = await Promise.all([transcript.length > 0 ? ledger.session() : [], ledger.set(bearerFact, hash)]);
+  const [session] = await Promise.all([
+    transcript.length > 0 ? ledger.session() : [],
+    ledger.set(bearerFact, hash),
+  ]);
   const { model } = gateway.access;
   // Neither part may crowd out a small context.
   const most = Math.floor(model.contextWindow / 4);
@@ -127,7 +141,10 @@ async function bindingFor({ spec, tools, transcript, relay }: Driving): Promise<
     effort: spec.effort ?? "medium",
     systemPrompt: secrets.redact(spec.systemPrompt),
     tools: tools.map(({ declaration }) => declaration),
-    compaction: { reserveTokens: Math.min(reserveTokens, most), keepRecentTokens: Math.min(keepRecentTokens, most) },
+    compaction: {
+      reserveTokens: Math.min(reserveTokens, most),
+      keepRecentTokens: Math.min(keepRecentTokens, most),
+    },
     session,
     prompt: { ...prompt, text: secrets.redact(prompt.text) },
   };

@@ -26,12 +26,19 @@ const POLICY: ((call: ToolCall, standing: Standing) => string | false | undefine
   ({ name }, { isEnding, finishers }) => isEnding && !finishers.includes(name) && "The run is ending.",
   (call, { tools }) =>
     GIT_PUSH.test(bashIn(call)?.command ?? "") &&
-    (tools.includes("publish_branch") ? "The shell cannot push. Commit, and call publish_branch." : "This run cannot push."),
+    (tools.includes("publish_branch")
+      ? "The shell cannot push. Commit, and call publish_branch."
+      : "This run cannot push."),
   (call, { msLeft }) =>
-    (bashIn(call)?.timeout ?? 0) * SECOND > msLeft && `That timeout is longer than the ${Math.floor(msLeft / SECOND)} seconds that are left.`,
+    (bashIn(call)?.timeout ?? 0) * SECOND > msLeft &&
+    `That timeout is longer than the ${Math.floor(msLeft / SECOND)} seconds that are left.`,
 ];
 
 /** Why a call may not run, or nothing if it may. */
 export function judge(call: ToolCall, standing: Standing): string | undefined {
-  return POLICY.values().map((rule) => rule(call, standing)).find(Boolean) || undefined;
+  return (
+    POLICY.values()
+      .map((rule) => rule(call, standing))
+      .find(Boolean) || undefined
+  );
 }

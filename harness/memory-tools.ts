@@ -36,9 +36,17 @@ function search(session: string[], query: string): string {
   const hits = session.slice(1, -1).flatMap((line, index) => {
     const text = plainText(line);
     const at = text.toLowerCase().indexOf(query.toLowerCase());
-    return at < 0 ? [] : [`[entry ${index + 1}] ${text.slice(Math.max(0, at - AROUND), at + query.length + AROUND).toWellFormed()}`];
+    return at < 0
+      ? []
+      : [
+          `[entry ${index + 1}] ${text.slice(Math.max(0, at - AROUND), at + query.length + AROUND).toWellFormed()}`,
+        ];
   });
   if (hits.length <= MOST_HITS) return hits.join("\n\n") || "Nothing matches.";
   const half = MOST_HITS / 2;
-  return [...hits.slice(0, half), `(${hits.length - MOST_HITS} more entries match.)`, ...hits.slice(-half)].join("\n\n");
+  return [
+    ...hits.slice(0, half),
+    `(${hits.length - MOST_HITS} more entries match.)`,
+    ...hits.slice(-half),
+  ].join("\n\n");
 }

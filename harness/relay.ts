@@ -48,7 +48,8 @@ export class Relay {
   }
 
   #once(call: ToolCall, whenNew: (call: ToolCall) => Promise<ToolResult>): Promise<ToolResult> {
-    const result = this.#running.get(call.id) ?? this.#answer(call, whenNew).finally(() => this.#running.delete(call.id));
+    const result =
+      this.#running.get(call.id) ?? this.#answer(call, whenNew).finally(() => this.#running.delete(call.id));
     this.#running.set(call.id, result);
     return result;
   }
@@ -59,7 +60,10 @@ export class Relay {
     if (stored) return JSON.parse(stored);
 
     const tool = this.#toolFor(call);
-    const outcome = stored === null ? whenNew(call) : (tool?.resume?.(call, signalFor(call.name)) ?? Promise.resolve(INTERRUPTED));
+    const outcome =
+      stored === null
+        ? whenNew(call)
+        : (tool?.resume?.(call, signalFor(call.name)) ?? Promise.resolve(INTERRUPTED));
     const result = secrets.redactAll(await outcome.catch((error: unknown) => failure(messageOf(error))));
     await ledger.write({ callId: call.id, result: JSON.stringify(result) });
     tool?.recorded?.(call.id);
@@ -70,7 +74,9 @@ export class Relay {
     const { gate, ledger, signalFor } = this.#options;
     const named = { callId: call.id, tool: call.name };
     const tool = this.#toolFor(call);
-    const reason = await gate(call).catch((error: unknown) => `The call could not be checked. ${messageOf(error)}`);
+    const reason = await gate(call).catch(
+      (error: unknown) => `The call could not be checked. ${messageOf(error)}`,
+    );
     if (reason || !tool) {
       await ledger.write({ event: { kind: "tool-refused", ...named, reason: reason ?? "" } });
       return failure(`Refused: ${reason}`);

@@ -38,9 +38,13 @@ export class Turns {
   readonly model: Route = async (request) => {
     const { gateway, inbox, deadlines, ledger } = this.#spec;
     const { interjections, turns } = this.#transcript;
-    if (turns > (interjections.get(WRITE_UP) ?? Infinity)) return errorReply(403, "The write-up was the last turn.");
+    if (turns > (interjections.get(WRITE_UP) ?? Infinity))
+      return errorReply(403, "The write-up was the last turn.");
     const held = inbox.waiting().filter((id) => interjections.has(id));
-    const { ending = null, ...reply } = await gateway.call(request, { tries: TRIES, deadline: deadlines.writeUp });
+    const { ending = null, ...reply } = await gateway.call(request, {
+      tries: TRIES,
+      deadline: deadlines.writeUp,
+    });
     if (ending || ledger.get(refusalFact)) await ledger.set(refusalFact, ending);
     if (!ending) for (const id of held) await inbox.read(id);
     return reply;
@@ -61,7 +65,9 @@ export class Turns {
     const { cause } = this.#spec.windDown;
     if (cause && (this.isWritingUp || cause.kind === "stopped")) return { ...cause, text };
     if (error === undefined) return { kind: "answered", text };
-    return this.#spec.ledger.get(refusalFact) ?? { kind: "failed", reason: `The model call failed: ${error}` };
+    return (
+      this.#spec.ledger.get(refusalFact) ?? { kind: "failed", reason: `The model call failed: ${error}` }
+    );
   }
 
   async #interjections(final: boolean): Promise<Interjection[]> {
@@ -86,7 +92,10 @@ export class Turns {
   }
 
   get #reminders(): number {
-    return this.#transcript.interjections.keys().filter((id) => id.startsWith("reminder-")).toArray().length;
+    return this.#transcript.interjections
+      .keys()
+      .filter((id) => id.startsWith("reminder-"))
+      .toArray().length;
   }
 
   async #reminder(): Promise<Interjection[]> {
@@ -105,7 +114,12 @@ export class Turns {
     const { deadlines, clock } = this.#spec;
     if (clock.now() < deadlines.wrapUp || this.#transcript.interjections.has(WRAP_UP)) return [];
     const minutes = Math.ceil((deadlines.loop - clock.now()) / MINUTE);
-    return [saying(WRAP_UP, `At most ${minutes} min are left. Start nothing new: hand in what you have, and finish.`)];
+    return [
+      saying(
+        WRAP_UP,
+        `At most ${minutes} min are left. Start nothing new: hand in what you have, and finish.`,
+      ),
+    ];
   }
 }
 
@@ -116,6 +130,7 @@ function writeUpPrompt(cause: Cause, finishers: string[]): string {
       : cause.limit === "repeats"
         ? "The same call has failed three times, so the run is ending."
         : "The run has reached a limit.";
-  const tools = finishers.length > 0 ? `You may call ${finishers.join(" or ")}, and no other tool.` : "Call no tool.";
+  const tools =
+    finishers.length > 0 ? `You may call ${finishers.join(" or ")}, and no other tool.` : "Call no tool.";
   return `${why} This is your last turn. ${tools} Write up what you found or did, and what remains.`;
 }

@@ -19,10 +19,18 @@ export function deadlinesOf(startedAt: number, minutes: number, postStepMinutes:
   const writeUp = minutes - Math.min(postStepMinutes, minutes / 4);
   const loop = writeUp - Math.min(WRITE_UP_MINUTES, minutes / 4);
   const at = (minute: number) => startedAt + minute * MINUTE;
-  return { wrapUp: at(loop - Math.min(WARNING_MINUTES, loop / 4)), loop: at(loop), writeUp: at(writeUp), whole: at(minutes) };
+  return {
+    wrapUp: at(loop - Math.min(WARNING_MINUTES, loop / 4)),
+    loop: at(loop),
+    writeUp: at(writeUp),
+    whole: at(minutes),
+  };
 }
 
-const Cause = z.discriminatedUnion("kind", [z.object({ kind: z.literal("limit"), limit: Limit }), Stop.extend({ kind: z.literal("stopped") })]);
+const Cause = z.discriminatedUnion("kind", [
+  z.object({ kind: z.literal("limit"), limit: Limit }),
+  Stop.extend({ kind: z.literal("stopped") }),
+]);
 export type Cause = z.infer<typeof Cause>;
 const causeFact = fact("wind-down", Cause);
 

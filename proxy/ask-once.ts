@@ -12,13 +12,26 @@ export interface Question<Answer> {
 }
 
 /** One small, metered, structured call, with no box and no second try. Throws unless the model answers in the schema. */
-export async function askOnce<Answer>(gateway: ModelGateway, question: Question<Answer>, signal: AbortSignal): Promise<Answer> {
+export async function askOnce<Answer>(
+  gateway: ModelGateway,
+  question: Question<Answer>,
+  signal: AbortSignal,
+): Promise<Answer> {
   const { name, system, prompt, schema } = question;
   const { $schema: _, ...parameters } = z.toJSONSchema(schema, { io: "input" });
   const throughGateway: typeof fetch = async (_url, init) => {
     const text = z.string().parse(init?.body);
-    const request = { headers: Object.fromEntries(new Headers(init?.headers)), text, body: JSON.parse(text), signal };
-    const { status, contentType, body } = await gateway.call(request, { purpose: name, tries: 1, deadline: 0 });
+    const request = {
+      headers: Object.fromEntries(new Headers(init?.headers)),
+      text,
+      body: JSON.parse(text),
+      signal,
+    };
+    const { status, contentType, body } = await gateway.call(request, {
+      purpose: name,
+      tries: 1,
+      deadline: 0,
+    });
     return new Response(body.toString(), { status, headers: { "content-type": contentType } });
   };
   const reply = await completeSimple<Api>(
@@ -28,7 +41,14 @@ export async function askOnce<Answer>(gateway: ModelGateway, question: Question<
       messages: [{ role: "user", content: prompt, timestamp: 0 }],
       tools: [{ name, description: "Gives your answer.", parameters }],
     },
-    { apiKey: "the gateway has it", fetch: throughGateway, maxTokens: 1000, maxRetries: 0, cacheRetention: "none", signal },
+    {
+      apiKey: "the gateway has it",
+      fetch: throughGateway,
+      maxTokens: 1000,
+      maxRetries: 0,
+      cacheRetention: "none",
+      signal,
+    },
   );
   const call = reply.content.find((part) => part.type === "toolCall");
   if (!call) throw new Error(reply.errorMessage ?? "The model did not call the tool.");

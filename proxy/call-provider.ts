@@ -19,15 +19,21 @@ export interface ModelRequest {
 }
 
 /** `tokens` is undefined if the provider may charge for the call and did not say how much. */
-export type ProviderOutcome = { status: number; tokens: Tokens | undefined; ms: number; firstTokenMs?: number } & (
-  | { kind: "answered"; events: Buffer }
-  | ({ kind: "failed"; retryAfterMs?: number } & Failure)
-);
+export type ProviderOutcome = {
+  status: number;
+  tokens: Tokens | undefined;
+  ms: number;
+  firstTokenMs?: number;
+} & ({ kind: "answered"; events: Buffer } | ({ kind: "failed"; retryAfterMs?: number } & Failure));
 
 export const noTokens = (): Tokens => ({ input: 0, output: 0, cacheRead: 0, cacheWrite: 0 });
 
 /** Makes one model call with the real key and reads the whole stream, so that pi never sees half an answer. */
-export async function callProvider(access: ModelAccess, request: ModelRequest, clock: Clock): Promise<ProviderOutcome> {
+export async function callProvider(
+  access: ModelAccess,
+  request: ModelRequest,
+  clock: Clock,
+): Promise<ProviderOutcome> {
   const wire = wires[access.model.api];
   const reading: Reading = { tokens: noTokens(), answering: false, complete: false };
   const started = clock.now();
@@ -36,7 +42,12 @@ export async function callProvider(access: ModelAccess, request: ModelRequest, c
   const measured = () => {
     const mayBeCharged = status === 200 || request.signal.aborted;
     const counted = reading.complete && Object.values(reading.tokens).some(Boolean);
-    return { status, firstTokenMs, ms: clock.now() - started, tokens: counted || !mayBeCharged ? reading.tokens : undefined };
+    return {
+      status,
+      firstTokenMs,
+      ms: clock.now() - started,
+      tokens: counted || !mayBeCharged ? reading.tokens : undefined,
+    };
   };
   const failed = (error: ProviderError) => ({ kind: "failed", ...measured(), error }) as const;
 
@@ -48,13 +59,15 @@ export async function callProvider(access: ModelAccess, request: ModelRequest, c
     const chunks: Uint8Array[] = [];
     let size = 0;
     for await (const chunk of response.body ?? []) {
-      if ((size += chunk.length) > MAX_RESPONSE_BYTES) return failed({ type: "request_too_large", message: "The response was over 64 MB." });
+      if ((size += chunk.length) > MAX_RESPONSE_BYTES)
+        return failed({ type: "request_too_large", message: "The response was over 64 MB." });
       chunks.push(chunk);
       if (response.ok) parser.feed(decoder.decode(chunk, { stream: true }));
       if (reading.answering) firstTokenMs ??= clock.now() - started;
     }
     const events = Buffer.concat(chunks);
-    if (!response.ok) return { ...failed(errorIn(events.toString())), retryAfterMs: retryAfter(response.headers, clock) };
+    if (!response.ok)
+      return { ...failed(errorIn(events.toString())), retryAfterMs: retryAfter(response.headers, clock) };
     if (reading.error) return failed(reading.error);
     if (!reading.complete) return failed({ message: "The response stopped before its end." });
     return { kind: "answered", ...measured(), events };

@@ -11,7 +11,10 @@ export interface Failure {
 
 // Providers agree on no codes, and give several of these only in words.
 const BY_WORDS: [RegExp, FailureKind][] = [
-  [/insufficient_quota|billing_error|billing_hard_limit|credit balance|insufficient credits|specified api usage limits/i, "billing"],
+  [
+    /insufficient_quota|billing_error|billing_hard_limit|credit balance|insufficient credits|specified api usage limits/i,
+    "billing",
+  ],
   [/content_filter|content_policy|invalid_prompt|content filtering|usage polic|was flagged/i, "policy"],
   [/authentication_error|permission_error|invalid_api_key/i, "auth"],
 ];

@@ -47,9 +47,15 @@ export function createDoor(options: DoorOptions): Server {
     isFirst = false;
     const hungUp = new AbortController();
     response.on("close", () => response.writableFinished || hungUp.abort());
-    void (binds ? options.bind().then((binding) => jsonReply(200, binding)) : answer(request, options, hungUp.signal))
+    void (
+      binds
+        ? options.bind().then((binding) => jsonReply(200, binding))
+        : answer(request, options, hungUp.signal)
+    )
       // The box asks again when we hang up, and our successor will answer.
-      .catch((error: unknown) => (error instanceof LeaseLostError ? undefined : errorReply(500, messageOf(error))))
+      .catch((error: unknown) =>
+        error instanceof LeaseLostError ? undefined : errorReply(500, messageOf(error)),
+      )
       .then((reply) => {
         if (!reply) return response.destroy();
         // Closing spares us the rest of a body that was refused unread.
@@ -59,17 +65,26 @@ export function createDoor(options: DoorOptions): Server {
   });
 }
 
-async function answer(request: IncomingMessage, options: DoorOptions, signal: AbortSignal): Promise<DoorReply> {
+async function answer(
+  request: IncomingMessage,
+  options: DoorOptions,
+  signal: AbortSignal,
+): Promise<DoorReply> {
   const { headers, url = "" } = request;
   const offered = headers["x-api-key"] ?? headers.authorization?.replace(/^Bearer /, "");
   const hash = options.bearerHash();
-  if (typeof offered !== "string" || !hash || !bearerMatches(offered, hash)) return errorReply(401, "This is not the run's bearer.");
+  if (typeof offered !== "string" || !hash || !bearerMatches(offered, hash))
+    return errorReply(401, "This is not the run's bearer.");
   const route = request.method === "POST" && Object.hasOwn(options.routes, url) && options.routes[url];
   if (!route) return errorReply(404, "The door has no such route.");
 
   let read: Pick<DoorRequest, "text" | "body">;
   try {
-    const text = await getRawBody(request, { length: headers["content-length"], limit: MAX_BODY_BYTES, encoding: true });
+    const text = await getRawBody(request, {
+      length: headers["content-length"],
+      limit: MAX_BODY_BYTES,
+      encoding: true,
+    });
     read = { text, body: JSON.parse(text) };
   } catch (error) {
     return errorReply(error instanceof SyntaxError ? 400 : 413, messageOf(error));

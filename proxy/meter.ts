@@ -12,7 +12,12 @@ const EXPECTED_OUTPUT = 4000;
 const NEAR = 0.8;
 
 /** `turns` counts the calls that the agent's loop got an answer to. `dollars` is null when the price is unknown. */
-const Spend = z.object({ calls: z.number(), turns: z.number(), tokens: Tokens, dollars: z.number().nullable() });
+const Spend = z.object({
+  calls: z.number(),
+  turns: z.number(),
+  tokens: Tokens,
+  dollars: z.number().nullable(),
+});
 export type Spend = z.infer<typeof Spend>;
 const spendFact = fact("spend", Spend);
 
@@ -39,10 +44,13 @@ export interface Caps {
 
 /** A rough count of the tokens in JSON. An image costs far fewer than its base64 would. */
 export function roughTokens(json: string): number {
-  return Math.ceil(json.replaceAll(/"(?:data:[\w/]+;base64,)?[\w+/=]{6000,}"/g, () => " ".repeat(6000)).length / 3.5);
+  return Math.ceil(
+    json.replaceAll(/"(?:data:[\w/]+;base64,)?[\w+/=]{6000,}"/g, () => " ".repeat(6000)).length / 3.5,
+  );
 }
 
-const weigh = ({ input, output, cacheRead, cacheWrite }: Tokens) => input + output + cacheWrite + cacheRead / 10;
+const weigh = ({ input, output, cacheRead, cacheWrite }: Tokens) =>
+  input + output + cacheWrite + cacheRead / 10;
 
 /** A run's money: reserved before each call, and settled after it. */
 export class Meter {
@@ -53,7 +61,11 @@ export class Meter {
   /** The accounts' totals, as last seen. */
   #totals: number[] = [];
 
-  constructor(ledger: Ledger, caps: () => Caps, onNear: (cap: "cost" | "person" | "installation") => Promise<void>) {
+  constructor(
+    ledger: Ledger,
+    caps: () => Caps,
+    onNear: (cap: "cost" | "person" | "installation") => Promise<void>,
+  ) {
     this.#ledger = ledger;
     this.#caps = caps;
     this.#onNear = onNear;
@@ -68,7 +80,8 @@ export class Meter {
 
   /** Calls that were in flight when an earlier worker died keep their estimates. */
   async recover(): Promise<void> {
-    for (const charge of this.#ledger.get(reservedFact) ?? []) await this.#record(charge, charge, { status: 0, ms: 0, estimated: true }, false);
+    for (const charge of this.#ledger.get(reservedFact) ?? [])
+      await this.#record(charge, charge, { status: 0, ms: 0, estimated: true }, false);
   }
 
   /** The cap that `calls` more calls like this one would pass, if any. */
@@ -77,18 +90,28 @@ export class Meter {
     const spend = spendOf(this.#ledger);
     const more = calls * (dollars ?? 0);
     if (spend.turns + calls > caps.turns) return "turns";
-    if (dollars === null) return weigh(spend.tokens) + calls * weigh(tokens) > caps.tokens ? "tokens" : undefined;
+    if (dollars === null)
+      return weigh(spend.tokens) + calls * weigh(tokens) > caps.tokens ? "tokens" : undefined;
     if ((spend.dollars ?? 0) + more > caps.dollars) return "cost";
     return caps.accounts.find(({ cap }, index) => (this.#totals[index] ?? 0) + more > cap)?.limit;
   }
 
   /** Makes the call if its estimate fits under every cap. `purpose` is set for calls that are not the loop's turns. */
-  async spend(access: ModelAccess, estimate: Charge, purpose: string | undefined, call: () => Promise<ProviderOutcome>): Promise<ProviderOutcome | Limit> {
+  async spend(
+    access: ModelAccess,
+    estimate: Charge,
+    purpose: string | undefined,
+    call: () => Promise<ProviderOutcome>,
+  ): Promise<ProviderOutcome | Limit> {
     this.#totals = [];
     const own = this.limitAfter(1, estimate);
     if (own) return own;
     const { accounts } = this.#caps();
-    const { fits, totals } = await this.#ledger.reserve(accounts, estimate.dollars ?? 0, setting(reservedFact, [...this.#reserved, estimate]));
+    const { fits, totals } = await this.#ledger.reserve(
+      accounts,
+      estimate.dollars ?? 0,
+      setting(reservedFact, [...this.#reserved, estimate]),
+    );
     this.#totals = totals;
     if (!fits) return this.limitAfter(1, estimate) ?? "installation";
 
@@ -98,12 +121,22 @@ export class Meter {
     const actual = tokens ? chargeOf(access, tokens) : estimate;
     this.#totals = totals.map((total) => total + (actual.dollars ?? 0));
     const isTurn = outcome.kind === "answered" && !purpose;
-    await this.#record(estimate, actual, { status, ms, firstTokenMs, purpose, estimated: !tokens || undefined }, isTurn);
+    await this.#record(
+      estimate,
+      actual,
+      { status, ms, firstTokenMs, purpose, estimated: !tokens || undefined },
+      isTurn,
+    );
     await this.#warn();
     return outcome;
   }
 
-  #record(estimate: Charge, actual: Charge, call: { status: number; ms: number; firstTokenMs?: number; purpose?: string; estimated?: boolean }, isTurn: boolean) {
+  #record(
+    estimate: Charge,
+    actual: Charge,
+    call: { status: number; ms: number; firstTokenMs?: number; purpose?: string; estimated?: boolean },
+    isTurn: boolean,
+  ) {
     const total = spendOf(this.#ledger);
     total.calls += 1;
     total.turns += Number(isTurn);
@@ -122,7 +155,10 @@ export class Meter {
   async #warn(): Promise<void> {
     const { dollars, accounts } = this.#caps();
     const spent = spendOf(this.#ledger).dollars ?? 0;
-    const gauges = [{ limit: "cost" as const, cap: dollars, total: spent }, ...accounts.map((account, index) => ({ ...account, total: this.#totals[index] ?? 0 }))];
+    const gauges = [
+      { limit: "cost" as const, cap: dollars, total: spent },
+      ...accounts.map((account, index) => ({ ...account, total: this.#totals[index] ?? 0 })),
+    ];
     for (const { limit, cap, total } of gauges) {
       const warned = this.#ledger.get(warnedFact) ?? [];
       if (total < NEAR * cap || total - spent >= NEAR * cap || warned.includes(limit)) continue;

@@ -40,13 +40,21 @@ export class ModelGateway {
     return this.#meter.limitAfter(2, Meter.estimate(this.access, tokens + newTokens, cached));
   }
 
-  async call(request: ModelRequest & { text: string }, { purpose, tries, deadline }: CallOptions): Promise<Answer> {
+  async call(
+    request: ModelRequest & { text: string },
+    { purpose, tries, deadline }: CallOptions,
+  ): Promise<Answer> {
     const size = roughTokens(request.text);
     for (let tried = 1; ; tried++) {
       const estimate = Meter.estimate(this.access, size, purpose ? 0 : this.#context.cached);
-      const outcome = await this.#meter.spend(this.access, estimate, purpose, () => callProvider(this.access, request, this.#clock));
+      const outcome = await this.#meter.spend(this.access, estimate, purpose, () =>
+        callProvider(this.access, request, this.#clock),
+      );
       if (typeof outcome === "string") {
-        return { ...errorReply(403, "The run's budget is spent."), ending: { kind: "limit", limit: outcome, text: "" } };
+        return {
+          ...errorReply(403, "The run's budget is spent."),
+          ending: { kind: "limit", limit: outcome, text: "" },
+        };
       }
       if (outcome.kind === "answered") {
         const { cacheRead = 0, cacheWrite = 0 } = outcome.tokens ?? {};
@@ -56,11 +64,15 @@ export class ModelGateway {
 
       request.signal.throwIfAborted();
       const kind = classify(outcome);
-      const waitMs = outcome.retryAfterMs ?? Math.min(MINUTE, (SECOND / 4) * 2 ** tried) * (0.75 + Math.random() / 2);
+      const waitMs =
+        outcome.retryAfterMs ?? Math.min(MINUTE, (SECOND / 4) * 2 ** tried) * (0.75 + Math.random() / 2);
       if (kind !== "transient" || tried >= tries || this.#clock.now() + waitMs > deadline) {
         // Providers quote the key in some of their errors.
         const reason = this.#secrets.redact(failureInWords(outcome));
-        const reply = errorReply(outcome.status >= 400 ? outcome.status : 400, this.#secrets.redact(outcome.error.message));
+        const reply = errorReply(
+          outcome.status >= 400 ? outcome.status : 400,
+          this.#secrets.redact(outcome.error.message),
+        );
         return { ...reply, ending: { kind: "failed", reason, ...(kind === "policy" && { poisoned: true }) } };
       }
       await sleep(this.#clock, waitMs, request.signal);

@@ -20,14 +20,27 @@ export interface Retention {
 export type AlsoForget = (id: string, repoId: number) => Command[];
 
 /** Compresses the records of runs that have ended, and deletes those that are too old or, oldest first, over the budget. */
-export async function tidyHistory(redis: Redis, { days, megabytes }: Retention, now: number, also: AlsoForget): Promise<void> {
+export async function tidyHistory(
+  redis: Redis,
+  { days, megabytes }: Retention,
+  now: number,
+  also: AlsoForget,
+): Promise<void> {
   for (const id of await redis.zrange(keys.ended, 0, 199)) {
     const packed = await promisify(zstdCompress)(JSON.stringify(await readParts(redis, id)));
     const parts = [keys.session, keys.events, keys.facts].map((key) => key(id));
-    await archive(redis, [keys.run(id), keys.kept(id), keys.ended, keys.archived, keys.archivedBytes], [id, packed, now], [["DEL", ...parts]]);
+    await archive(
+      redis,
+      [keys.run(id), keys.kept(id), keys.ended, keys.archived, keys.archivedBytes],
+      [id, packed, now],
+      [["DEL", ...parts]],
+    );
   }
   for (;;) {
-    const [[oldest, archivedAt], bytes] = await Promise.all([redis.zrange(keys.archived, 0, 0, "WITHSCORES"), redis.get(keys.archivedBytes)]);
+    const [[oldest, archivedAt], bytes] = await Promise.all([
+      redis.zrange(keys.archived, 0, 0, "WITHSCORES"),
+      redis.get(keys.archivedBytes),
+    ]);
     if (!oldest || (Number(archivedAt) > now - days * DAY && Number(bytes) <= megabytes * 2 ** 20)) return;
     await forgetRun(redis, oldest, also);
   }
@@ -36,14 +49,23 @@ export async function tidyHistory(redis: Redis, { days, megabytes }: Retention, 
 async function forgetRun(redis: Redis, id: string, also: AlsoForget): Promise<void> {
   const repoId = Number(await redis.hget(keys.run(id), "repo"));
   const parts = [keys.run, keys.session, keys.events, keys.facts, keys.kept].map((key) => key(id));
-  await forget(redis, [keys.run(id), keys.ended, keys.archived, keys.archivedBytes], [id], [["DEL", ...parts], ...also(id, repoId)]);
+  await forget(
+    redis,
+    [keys.run(id), keys.ended, keys.archived, keys.archivedBytes],
+    [id],
+    [["DEL", ...parts], ...also(id, repoId)],
+  );
 }
 
 /**
  * Deletes a repository's finished runs, its documents and its undeliverable posts.
  * Runs that have not ended are stopped, and counted in `stopping`: purge again once they are gone.
  */
-export async function purgeRepository(redis: Redis, repoId: number, also: AlsoForget): Promise<{ runs: number; stopping: number }> {
+export async function purgeRepository(
+  redis: Redis,
+  repoId: number,
+  also: AlsoForget,
+): Promise<{ runs: number; stopping: number }> {
   const counts = { runs: 0, stopping: 0 };
   const runs = new Runs(redis);
   for await (const found of redis.scanStream({ match: keys.run("?".repeat(16)), count: 1000 })) {

@@ -10,11 +10,15 @@ export async function checkRedis(redis: Redis): Promise<void> {
   // Hosted services hide CONFIG, but not INFO.
   const policy = /^maxmemory_policy:(\S+)/m.exec(await redis.info("memory"))?.[1] ?? "noeviction";
   if (policy !== "noeviction") {
-    throw new SetupError(`Redis's maxmemory-policy is ${policy}, which would drop requests and runs. Set it to noeviction.`);
+    throw new SetupError(
+      `Redis's maxmemory-policy is ${policy}, which would drop requests and runs. Set it to noeviction.`,
+    );
   }
   await redis.set(keys.format, FORMAT, "NX");
   const format = Number(await redis.get(keys.format));
   if (format > FORMAT) {
-    throw new SetupError(`This Redis holds data of format ${format}, from a later Switchboard. This one reads format ${FORMAT}. Upgrade it.`);
+    throw new SetupError(
+      `This Redis holds data of format ${format}, from a later Switchboard. This one reads format ${FORMAT}. Upgrade it.`,
+    );
   }
 }

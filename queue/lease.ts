@@ -74,10 +74,25 @@ export class Lease {
   }
 
   /** Like `write`, but only if `amount` fits in every account, to which it is then added. `totals` are from before. */
-  async reserve(accounts: Account[], amount: number, commands: Command[]): Promise<{ fits: boolean; totals: number[] }> {
+  async reserve(
+    accounts: Account[],
+    amount: number,
+    commands: Command[],
+  ): Promise<{ fits: boolean; totals: number[] }> {
     this.lost.throwIfAborted();
-    const args = [this.token, ++this.#writes, amount.toFixed(9), 62 * DAY, JSON.stringify(accounts.map(({ cap }) => cap))];
-    const reply = await reserve(this.#redis, [keys.run(this.run.id), ...accounts.map(({ key }) => key)], args, commands);
+    const args = [
+      this.token,
+      ++this.#writes,
+      amount.toFixed(9),
+      62 * DAY,
+      JSON.stringify(accounts.map(({ cap }) => cap)),
+    ];
+    const reply = await reserve(
+      this.#redis,
+      [keys.run(this.run.id), ...accounts.map(({ key }) => key)],
+      args,
+      commands,
+    );
     this.#check(reply && 1);
     const [fits, totals] = reply || [0, []];
     return { fits: fits === 1, totals };

@@ -127,7 +127,11 @@ export interface RunRecord extends Facts {
   events: RecordedEvent[];
 }
 
-const Parts = z.object({ session: z.array(z.string()), events: z.array(z.string()), facts: z.record(z.string(), z.string()) });
+const Parts = z.object({
+  session: z.array(z.string()),
+  events: z.array(z.string()),
+  facts: z.record(z.string(), z.string()),
+});
 
 /** The parts of a record that grow, wherever they are by now. */
 export async function readParts(redis: Redis, id: string): Promise<z.infer<typeof Parts>> {
@@ -138,12 +142,17 @@ export async function readParts(redis: Redis, id: string): Promise<z.infer<typeo
     redis.hgetall(keys.facts(id)),
     redis.hgetBuffer(keys.run(id), "packed"),
   ]);
-  return packed ? Parts.parse(JSON.parse((await promisify(zstdDecompress)(packed)).toString())) : { session, events, facts };
+  return packed
+    ? Parts.parse(JSON.parse((await promisify(zstdDecompress)(packed)).toString()))
+    : { session, events, facts };
 }
 
 /** A run's record, as anyone may read it. */
 export async function readRun(redis: Redis, id: string): Promise<RunRecord | undefined> {
-  const [[run, ending], { session, events, facts }] = await Promise.all([redis.hmget(keys.run(id), "run", "ending"), readParts(redis, id)]);
+  const [[run, ending], { session, events, facts }] = await Promise.all([
+    redis.hmget(keys.run(id), "run", "ending"),
+    readParts(redis, id),
+  ]);
   if (!run) return undefined;
   return {
     run: Run.parse(JSON.parse(run)),

@@ -20,7 +20,10 @@ export function reply({ trigger }: Request, body: string): Extract<Content, { ki
 
 /** The run's answer: what the model said or why it could not, then `notes`, then time and cost. */
 export function answer(report: Report, ...notes: (string | false | undefined)[]) {
-  return reply(report.run.request, paragraphs(endingInWords(report), attachmentLinks(report), ...notes, footer(report)));
+  return reply(
+    report.run.request,
+    paragraphs(endingInWords(report), attachmentLinks(report), ...notes, footer(report)),
+  );
 }
 
 export function endingInWords(report: Report): string {

@@ -17,7 +17,11 @@ export const seenFact = fact("seen", z.array(z.string()));
 export const seenBeforeFact = fact("seen-before", z.array(z.string()));
 
 /** An element of a prompt. Nothing inside can close it, or open one of ours. */
-export function tagged(tag: "request" | "message", attributes: Record<string, string | undefined>, text: string): string {
+export function tagged(
+  tag: "request" | "message",
+  attributes: Record<string, string | undefined>,
+  text: string,
+): string {
   const named = Object.entries(attributes).flatMap(([name, value]) =>
     value === undefined ? [] : [` ${name}=${JSON.stringify(value).replaceAll("<", "\\u003c")}`],
   );
@@ -36,26 +40,46 @@ export async function threadBriefing(context: RunContext): Promise<string> {
 
   const title = `# ${subject.title.replaceAll("<", "&lt;")}`;
   const text = shorten(visibleText(seen.has("description") ? title : `${title}\n\n${subject.body}`));
-  const opening = !previous && quote({ author: subject.author, text, ours: false, origin: { kind: "description" } });
+  const opening =
+    !previous && quote({ author: subject.author, text, ours: false, origin: { kind: "description" } });
   const rest = context.messages().then(async (all) => {
     const fresh = all.filter(({ origin }) => !seen.has(originKey(origin)));
-    const { own = [], sibling = [], edited = [], told = [] } = Object.groupBy(fresh, (message) => partOf(message, run.request));
+    const {
+      own = [],
+      sibling = [],
+      edited = [],
+      told = [],
+    } = Object.groupBy(fresh, (message) => partOf(message, run.request));
     // Our last answer is in the session already.
     const news = told.filter(({ ours, text: said }) => !(ours && previous && said.includes(previous.run.id)));
     const kept = newestWithinBudget(news);
     const keys = [...own, ...sibling, ...told].map(({ origin }) => originKey(origin));
-    const [quotes] = await Promise.all([Promise.all(kept.map(quote)), ledger.set(seenFact, [...new Set([...(ledger.get(seenFact) ?? seen), ...keys])])]);
+    const [quotes] = await Promise.all([
+      Promise.all(kept.map(quote)),
+      ledger.set(seenFact, [...new Set([...(ledger.get(seenFact) ?? seen), ...keys])]),
+    ]);
     return [
       news.length > kept.length && `(${news.length - kept.length} earlier messages are left out.)`,
-      edited.length > 0 && `(${edited.length} messages were edited after the request was made, and are left out.)`,
+      edited.length > 0 &&
+        `(${edited.length} messages were edited after the request was made, and are left out.)`,
       ...quotes,
-      ...sibling.map(({ origin, text: said }) => asRequest(run, origin, shorten(visibleText(said, { keepTags: true })))),
+      ...sibling.map(({ origin, text: said }) =>
+        asRequest(run, origin, shorten(visibleText(said, { keepTags: true }))),
+      ),
     ];
   });
   const [first, others] = await Promise.all([opening, rest]);
-  if (previous) return paragraphs("There is a new request in the same thread. The workspace is a fresh checkout.", ...others);
+  if (previous)
+    return paragraphs(
+      "There is a new request in the same thread. The workspace is a fresh checkout.",
+      ...others,
+    );
   const what = thread.kind === "pull" ? "Pull request" : "Issue";
-  return paragraphs(`${what} #${thread.number} of ${thread.repo.owner}/${thread.repo.name}:`, first, ...others);
+  return paragraphs(
+    `${what} #${thread.number} of ${thread.repo.owner}/${thread.repo.name}:`,
+    first,
+    ...others,
+  );
 }
 
 /** The requester's words, and the code that they were written beside. */
@@ -98,5 +122,6 @@ function shorten(text: string): string {
   return `${text.slice(0, half)}\n(${text.length - MESSAGE_CHARS} characters are left out.)\n${text.slice(-half)}`.toWellFormed();
 }
 
-const reviewOf = (origin: Origin) => (origin.kind === "review" ? origin.id : origin.kind === "review-comment" && origin.reviewId);
+const reviewOf = (origin: Origin) =>
+  origin.kind === "review" ? origin.id : origin.kind === "review-comment" && origin.reviewId;
 const fileOf = (origin: Origin) => (origin.kind === "review-comment" ? origin.path : undefined);

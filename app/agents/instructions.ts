@@ -21,14 +21,20 @@ const FrontMatter = z.object({ description: z.string() });
 async function textOf(channel: Channel, repo: Repo, path: string): Promise<string | undefined> {
   const bytes = await channel.readFile(repo, path);
   const text = bytes && new TextDecoder().decode(bytes).replaceAll("\r\n", "\n").trim();
-  return text && text.length > MOST_CHARS ? `${text.slice(0, MOST_CHARS).toWellFormed()}\n(The rest is left out.)` : text;
+  return text && text.length > MOST_CHARS
+    ? `${text.slice(0, MOST_CHARS).toWellFormed()}\n(The rest is left out.)`
+    : text;
 }
 
 export async function readInstructions(channel: Channel, repo: Repo): Promise<Instructions> {
-  const [files, skills] = await Promise.all([Promise.all(FILES.map((path) => textOf(channel, repo, path))), readSkills(channel, repo)]);
+  const [files, skills] = await Promise.all([
+    Promise.all(FILES.map((path) => textOf(channel, repo, path))),
+    readSkills(channel, repo),
+  ]);
   const found = files.findIndex(Boolean);
   const text = paragraphs(
-    found >= 0 && `## The repository's ${FILES[found]}\n\nIts maintainers wrote this. Follow it.\n\n${fenced(files[found] ?? "")}`,
+    found >= 0 &&
+      `## The repository's ${FILES[found]}\n\nIts maintainers wrote this. Follow it.\n\n${fenced(files[found] ?? "")}`,
     skills.length > 0 && "## Skills\n\nWhen one fits the task, load it with `skill` first.",
     skills.map(({ name, description }) => `- ${name}: ${description}`).join("\n"),
   );
@@ -37,9 +43,16 @@ export async function readInstructions(channel: Channel, repo: Repo): Promise<In
 
 async function readSkills(channel: Channel, repo: Repo) {
   const listed = await Promise.all(
-    SKILL_DIRS.map(async (parent) => ((await channel.listDir?.(repo, parent)) ?? []).map((name) => ({ name, dir: `${parent}/${name}` }))),
+    SKILL_DIRS.map(async (parent) =>
+      ((await channel.listDir?.(repo, parent)) ?? []).map((name) => ({ name, dir: `${parent}/${name}` })),
+    ),
   );
-  const unique = new Map(listed.toReversed().flat().map((skill) => [skill.name, skill]));
+  const unique = new Map(
+    listed
+      .toReversed()
+      .flat()
+      .map((skill) => [skill.name, skill]),
+  );
   const described = [...unique.values()].slice(0, MOST_SKILLS).map(async (skill) => {
     const text = await textOf(channel, repo, `${skill.dir}/SKILL.md`);
     return text ? [{ ...skill, description: descriptionIn(text).replaceAll(/\s+/g, " ").slice(0, 500) }] : [];
@@ -64,7 +77,13 @@ export function skillTools({ skills }: Instructions, channel: Channel, repo: Rep
     defineTool({
       name: "skill",
       description: "Loads a skill, or a file that it refers to.",
-      parameters: z.object({ name: z.enum(Object.keys(skills)), file: z.string().regex(/^(?!.*\.\.)[^/]/).default("SKILL.md") }),
+      parameters: z.object({
+        name: z.enum(Object.keys(skills)),
+        file: z
+          .string()
+          .regex(/^(?!.*\.\.)[^/]/)
+          .default("SKILL.md"),
+      }),
       repeatable: true,
       async run({ name, file }) {
         const path = `${skills[name]}/${file}`;

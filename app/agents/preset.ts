@@ -50,7 +50,9 @@ export interface RunContext {
   /** One small, metered, structured call, to the router's model. */
   ask<Answer>(this: void, question: Question<Answer>, signal: AbortSignal): Promise<Answer>;
   /** Starts a silent run through admission, as this run's requester. A string says why not. */
-  startChild(order: Pick<Run, "id" | "lane" | "task" | "input" | "steers"> & { choices: Choices }): Promise<Run | string>;
+  startChild(
+    order: Pick<Run, "id" | "lane" | "task" | "input" | "steers"> & { choices: Choices },
+  ): Promise<Run | string>;
   /** Aborts when the run's time is up, when it has ended, and when it passes to another worker. */
   signal: AbortSignal;
   mirror(): Promise<Mirror>;

@@ -43,7 +43,8 @@ export class Models {
     }
     const chosen = config.model ?? DEFAULTS.find((name) => this.#models.has(name));
     if (!chosen || !this.#models.has(chosen)) throw new SetupError(this.#whyNot(chosen));
-    if (config.routerModel && !this.#models.has(config.routerModel)) throw new SetupError(this.#whyNot(config.routerModel));
+    if (config.routerModel && !this.#models.has(config.routerModel))
+      throw new SetupError(this.#whyNot(config.routerModel));
     this.default = chosen;
   }
 

@@ -21,13 +21,21 @@ export interface Attaching {
 }
 
 /** A prompt with the newest of the uploads that its messages link to. One that fails is noted and skipped. */
-export async function withAttachments(prompt: string, attaching: Attaching): Promise<{ text: string; images: ImageContent[] }> {
+export async function withAttachments(
+  prompt: string,
+  attaching: Attaching,
+): Promise<{ text: string; images: ImageContent[] }> {
   const said = prompt.match(/<(message|request)\b[^]*?<\/\1>/g)?.join("\n") ?? "";
-  const urls = [...new Set(said.match(/https?:\/\/[^\s<>"'`)\]]+/g))].filter((url) => attaching.channel.attachments?.holds(attaching.thread, url));
+  const urls = [...new Set(said.match(/https?:\/\/[^\s<>"'`)\]]+/g))].filter((url) =>
+    attaching.channel.attachments?.holds(attaching.thread, url),
+  );
   const fetched = await Promise.all(
     urls.slice(-MOST_ATTACHMENTS).map(async (url, index) => ({
       url,
-      ...(await take(url, index, attaching).catch((error: unknown) => ({ image: undefined, note: `could not be fetched: ${messageOf(error)}` }))),
+      ...(await take(url, index, attaching).catch((error: unknown) => ({
+        image: undefined,
+        note: `could not be fetched: ${messageOf(error)}`,
+      }))),
     })),
   );
   const notes = fetched.map(({ url, note }) => `- ${url} ${note}`).join("\n");
@@ -41,9 +49,14 @@ async function take(url: string, index: number, { channel, thread, seesImages, p
   const bytes = (await channel.attachments?.download(thread, url, MOST_BYTES)) ?? Buffer.alloc(0);
   const type = await fileTypeFromBuffer(bytes);
   if (type && IMAGE_TYPES.includes(type.mime) && bytes.length <= MOST_IMAGE_BYTES && seesImages) {
-    return { note: "is an image, and is attached.", image: { type: "image", data: bytes.toString("base64"), mimeType: type.mime } as const };
+    return {
+      note: "is an image, and is attached.",
+      image: { type: "image", data: bytes.toString("base64"), mimeType: type.mime } as const,
+    };
   }
   if (!putFile) return { note: "cannot be opened in this run." };
-  const name = `${index + 1}-${basename(new URL(url).pathname).replaceAll(/[^\w.-]/g, "_").slice(-80)}`;
+  const name = `${index + 1}-${basename(new URL(url).pathname)
+    .replaceAll(/[^\w.-]/g, "_")
+    .slice(-80)}`;
   return { note: `is saved as ${await putFile(name, bytes)}` };
 }

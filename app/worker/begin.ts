@@ -29,7 +29,10 @@ export async function begin({ ledger, lane, services }: LiveRun): Promise<number
   if (lane.stop) throw new Ended({ kind: "stopped", ...lane.stop, text: "" });
   const now = clock.now();
   const most = config.budget.runsPerThreadPerHour;
-  if (!run.parent && (await countInWindow(redis, `runs:${threadKey(run.request.thread)}`, HOUR, now)) > most) {
+  if (
+    !run.parent &&
+    (await countInWindow(redis, `runs:${threadKey(run.request.thread)}`, HOUR, now)) > most
+  ) {
     throw new Error(`This thread has reached its limit of ${most} runs an hour. Ask again later.`);
   }
   await ledger.write(claimed, setting(startedFact, now));
@@ -41,10 +44,12 @@ export async function route({ ledger, sessions, over }: LiveRun, { ask }: Spendi
   const { run } = ledger.lease;
   if (run.preset !== UNROUTED) return;
   const signal = AbortSignal.any([over, AbortSignal.timeout(ROUTER_MS)]);
-  const { agent } = await ask(routerQuestion(run, sessions.lastPreset), signal).catch(async (error: unknown) => {
-    await ledger.write({ event: { kind: "note", text: `The router failed: ${messageOf(error)}` } });
-    return { agent: FALLBACK_PRESET };
-  });
+  const { agent } = await ask(routerQuestion(run, sessions.lastPreset), signal).catch(
+    async (error: unknown) => {
+      await ledger.write({ event: { kind: "note", text: `The router failed: ${messageOf(error)}` } });
+      return { agent: FALLBACK_PRESET };
+    },
+  );
   const minutes = Math.min(run.budget.minutes, presets.get(agent)?.minutes ?? Infinity);
   await ledger.lease.amend({ ...run, preset: agent, budget: { ...run.budget, minutes } });
 }

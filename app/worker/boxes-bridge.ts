@@ -16,4 +16,5 @@ export class RunBoxes extends Plain {
   lost = async (): Promise<string | undefined> => undefined;
   checkpoint(_lines: number) {}
 }
-export const putFile = async (_workspace: Workspace, name: string, _bytes: Buffer, _signal: AbortSignal) => name;
+export const putFile = async (_workspace: Workspace, name: string, _bytes: Buffer, _signal: AbortSignal) =>
+  name;

@@ -30,10 +30,24 @@ export function endingOf(error: unknown): Ending {
 /** A setting that this version no longer has must not keep a run from ending. */
 export const repoConfigOf = (run: Run) => RepoConfig.safeParse(run.repoConfig).data ?? RepoConfig.parse({});
 
-export function reportOn(run: Run, facts: Facts, ending: Ending, { config, secrets, clock, runUrl }: Services): Report {
+export function reportOn(
+  run: Run,
+  facts: Facts,
+  ending: Ending,
+  { config, secrets, clock, runUrl }: Services,
+): Report {
   const now = clock.now();
   const ms = now - (facts.get(startedFact) ?? now);
-  return { run, facts, ending: secrets.redactAll(ending), ms, now, config, repoConfig: repoConfigOf(run), url: runUrl(run.id) };
+  return {
+    run,
+    facts,
+    ending: secrets.redactAll(ending),
+    ms,
+    now,
+    config,
+    repoConfig: repoConfigOf(run),
+    url: runUrl(run.id),
+  };
 }
 
 /** All that happens in the same step as an ending. The answer is a new comment, since an edit notifies nobody. */
@@ -42,7 +56,8 @@ export function effectsOf(report: Report, { observers, secrets, log }: Services)
   const preset = presets.get(run.preset);
   let own: Effects = {};
   try {
-    if (ending.kind !== "steered") own = { posts: preset?.report(report) ?? [answer(report)], commands: preset?.commands?.(report) };
+    if (ending.kind !== "steered")
+      own = { posts: preset?.report(report) ?? [answer(report)], commands: preset?.commands?.(report) };
   } catch (error) {
     log.error({ err: error, run: run.id }, "A report failed");
     own = { posts: [answer({ ...report, ending: endingOf(error) })] };

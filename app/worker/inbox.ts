@@ -23,8 +23,14 @@ export function inboxOf({ ledger, lane, services }: LiveRun, attaching: Attachin
       const run = known.get(id);
       if (!run) return;
       const { trigger } = run.request;
-      if (trigger.kind === "mention") await ledger.set(seenFact, [...(ledger.get(seenFact) ?? []), originKey(trigger.origin)]);
-      const report = reportOn(run, { get: () => undefined }, { kind: "steered", into: ledger.lease.run.id }, services);
+      if (trigger.kind === "mention")
+        await ledger.set(seenFact, [...(ledger.get(seenFact) ?? []), originKey(trigger.origin)]);
+      const report = reportOn(
+        run,
+        { get: () => undefined },
+        { kind: "steered", into: ledger.lease.run.id },
+        services,
+      );
       await services.runs.absorb(ledger.lease, run, ...effectsOf(report, services));
       lane.markRead(id);
     },

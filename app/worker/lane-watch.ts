@@ -8,8 +8,15 @@ import type { Services } from "./services.ts";
 
 /** Whether `live` may read `waiting` as a follow-up. If not, it waits for a run of its own. */
 export function canSteer(waiting: Run, live: Run): boolean {
-  const { preset = live.preset, model = live.model, effort = live.effort, minutes, dollars } = waiting.directives;
-  const asksForTheSame = preset === live.preset && model === live.model && effort === live.effort && !minutes && !dollars;
+  const {
+    preset = live.preset,
+    model = live.model,
+    effort = live.effort,
+    minutes,
+    dollars,
+  } = waiting.directives;
+  const asksForTheSame =
+    preset === live.preset && model === live.model && effort === live.effort && !minutes && !dollars;
   return waiting.steers && live.steers && asksForTheSame && atLeast(waiting.rights, live.rights);
 }
 
@@ -35,7 +42,9 @@ export class LaneWatch implements Disposable {
       watch.stop = all.find(({ run }) => run.id === id)?.stop;
       if (watch.stop) watch.onStop(watch.stop);
     };
-    const looking = watch.#watching.use(repeat(SECOND, look, (error) => log.warn({ err: error }, "Cannot read a lane")));
+    const looking = watch.#watching.use(
+      repeat(SECOND, look, (error) => log.warn({ err: error }, "Cannot read a lane")),
+    );
     watch.#watching.use(signals.on(`lane:${lane}`, looking.nudge));
     await look();
     return watch;

@@ -33,7 +33,8 @@ export class RunSignals implements Disposable {
     this.whole = AbortSignal.any([over, this.#whole.signal]);
     this.driving = AbortSignal.any([this.whole, this.#driving.signal]);
 
-    const outOfTime = () => new Ended({ ...(this.windDown.cause ?? { kind: "limit", limit: "time" }), text: "" });
+    const outOfTime = () =>
+      new Ended({ ...(this.windDown.cause ?? { kind: "limit", limit: "time" }), text: "" });
     this.#after(this.deadlines.loop - now, () => this.windDown.begin({ kind: "limit", limit: "time" }));
     this.#after(this.deadlines.writeUp - now, () => this.#driving.abort(outOfTime()));
     this.#after(this.deadlines.whole - now, () => this.#whole.abort(outOfTime()));
@@ -51,7 +52,9 @@ export class RunSignals implements Disposable {
     this.windDown.begin({ kind: "stopped", ...stop });
     if (stop.how === "write-up") return this.#after(STOP_WRITE_UP_MS, () => this.#driving.abort(stopped));
     this.fail(stopped);
-    this.#live.boxes.kill().catch((error: unknown) => this.#live.services.log.warn({ err: error }, "Cannot kill a run's boxes"));
+    this.#live.boxes
+      .kill()
+      .catch((error: unknown) => this.#live.services.log.warn({ err: error }, "Cannot kill a run's boxes"));
   }
 
   #after(ms: number, fire: () => void): void {

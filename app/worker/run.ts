@@ -40,11 +40,22 @@ export async function runToEnd(lease: Lease, services: Services, leaving: AbortS
   const { run } = lease;
   await stopChildren(run.id, services);
   const report = reportOn(run, ledger, ending, services);
-  await runs.end(lease, report.ending, ...effectsOf(report, services), handOn(run, ending, spendOf(ledger).turns > 0, sessions));
-  log.info({ run: run.id, request: run.request.id, ending: ending.kind === "failed" ? report.ending : ending.kind }, "A run ended");
+  await runs.end(
+    lease,
+    report.ending,
+    ...effectsOf(report, services),
+    handOn(run, ending, spendOf(ledger).turns > 0, sessions),
+  );
+  log.info(
+    { run: run.id, request: run.request.id, ending: ending.kind === "failed" ? report.ending : ending.kind },
+    "A run ended",
+  );
 }
 
 async function stopChildren(id: string, { runs }: Services): Promise<void> {
-  const lanes = await Promise.all(Array.from({ length: CHILD_LANES }, (_, index) => runs.inLane(`${id}-${index}`)));
-  for (const { run } of lanes.flat().toReversed()) await runs.stop(run.id, { how: "now", by: "switchboard", reason: "Its parent ended." });
+  const lanes = await Promise.all(
+    Array.from({ length: CHILD_LANES }, (_, index) => runs.inLane(`${id}-${index}`)),
+  );
+  for (const { run } of lanes.flat().toReversed())
+    await runs.stop(run.id, { how: "now", by: "switchboard", reason: "Its parent ended." });
 }

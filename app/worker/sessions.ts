@@ -27,13 +27,21 @@ export const sessionsDoc = { name: "sessions", schema: Sessions, keepMs: 365 * D
 /** `lines` is how much of this run's session was copied from `from`. */
 export const inheritedFact = fact("inherited", z.object({ from: z.string().optional(), lines: z.number() }));
 
-const isConversation = (run: Run) => run.lane === threadKey(run.request.thread) && !run.silent && !run.automatic;
+const isConversation = (run: Run) =>
+  run.lane === threadKey(run.request.thread) && !run.silent && !run.automatic;
 
 /** Starts the run's session as a copy of its preset's last one in the thread, if there is one. Returns that run. */
-export async function continueSession(ledger: Ledger, preset: Preset, sessions: Sessions, { redis }: Services): Promise<RunRecord | undefined> {
+export async function continueSession(
+  ledger: Ledger,
+  preset: Preset,
+  sessions: Sessions,
+  { redis }: Services,
+): Promise<RunRecord | undefined> {
   const { run } = ledger.lease;
   const inherited = ledger.get(inheritedFact);
-  const from = inherited ? inherited.from : isConversation(run) && !preset.startsFresh && sessions.runs[run.preset];
+  const from = inherited
+    ? inherited.from
+    : isConversation(run) && !preset.startsFresh && sessions.runs[run.preset];
   const previous = from ? await readRun(redis, from) : undefined;
   if (inherited) return previous;
 
@@ -56,7 +64,13 @@ export function handOn(run: Run, ending: Ending, hadTurns: boolean, sessions: Se
   const poisoned = ending.kind === "failed" && ending.poisoned;
   if (!isConversation(run) || !(poisoned || hadTurns)) return {};
   const next = poisoned
-    ? { ...sessions, refused: [...sessions.refused.slice(-100), ...(trigger.kind === "mention" ? [originKey(trigger.origin)] : [])] }
+    ? {
+        ...sessions,
+        refused: [
+          ...sessions.refused.slice(-100),
+          ...(trigger.kind === "mention" ? [originKey(trigger.origin)] : []),
+        ],
+      }
     : { ...sessions, runs: { ...sessions.runs, [run.preset]: run.id }, lastPreset: run.preset };
   return { commands: [putCommand(sessionsDoc, thread, next)] };
 }

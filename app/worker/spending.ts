@@ -19,13 +19,20 @@ export async function openSpending(ledger: Ledger, startedAt: number, services: 
   const day = new Date(startedAt).toISOString().slice(0, 10);
   const caps = (): Caps => {
     const { budget, request, automatic } = ledger.lease.run;
-    const person = { limit: "person", key: keys.spent(`person:${request.sender.id}:${day}`), cap: config.budget.personPerDay } as const;
+    const person = {
+      limit: "person",
+      key: keys.spent(`person:${request.sender.id}:${day}`),
+      cap: config.budget.personPerDay,
+    } as const;
     const month = keys.spent(`installation:${request.thread.repo.installationId}:${day.slice(0, 7)}`);
     return {
       turns: Math.ceil(budget.minutes * TURNS_PER_MINUTE),
       dollars: budget.dollars - (ledger.get(lentFact) ?? 0),
       tokens: config.budget.tokens,
-      accounts: [...(automatic ? [] : [person]), { limit: "installation", key: month, cap: config.budget.installationPerMonth }],
+      accounts: [
+        ...(automatic ? [] : [person]),
+        { limit: "installation", key: month, cap: config.budget.installationPerMonth },
+      ],
     };
   };
   const meter = new Meter(ledger, caps, (cap) => {
@@ -42,6 +49,11 @@ export async function openSpending(ledger: Ledger, startedAt: number, services: 
   const { model } = ledger.lease.run;
   return {
     gateway: gatewayTo(model),
-    ask: (question, signal) => askOnce(gatewayTo(config.routerModel ?? model), { ...question, prompt: secrets.redact(question.prompt) }, signal),
+    ask: (question, signal) =>
+      askOnce(
+        gatewayTo(config.routerModel ?? model),
+        { ...question, prompt: secrets.redact(question.prompt) },
+        signal,
+      ),
   };
 }

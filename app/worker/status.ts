@@ -20,7 +20,8 @@ export const hasStatus = ({ automatic, silent }: Run) => !automatic && !silent;
 export function updateStatus(ledger: Ledger): Tool {
   return defineTool({
     name: "update_status",
-    description: "On a long task, tells the thread in one line what you are doing. Call it beside other tools.",
+    description:
+      "On a long task, tells the thread in one line what you are doing. Call it beside other tools.",
     parameters: z.object({ text: z.string().max(300) }),
     repeatable: true,
     async run({ text }) {
@@ -31,7 +32,12 @@ export function updateStatus(ledger: Ledger): Tool {
 }
 
 /** Gives a run that lasts one status comment, and edits it when it has changed, ever less often. Ends by throwing when `signal` aborts. */
-export async function keepStatus(ledger: Ledger, startedAt: number, services: Services, signal: AbortSignal): Promise<never> {
+export async function keepStatus(
+  ledger: Ledger,
+  startedAt: number,
+  services: Services,
+  signal: AbortSignal,
+): Promise<never> {
   const { redis, secrets, clock, runUrl } = services;
   await sleep(clock, startedAt + FIRST_AFTER_MS - clock.now(), signal);
   for (;;) {
@@ -42,7 +48,10 @@ export async function keepStatus(ledger: Ledger, startedAt: number, services: Se
       `<sub>${preset}${url ? ` · [watch](${url})` : ""} · \`@switchboard stop\` ends it</sub>`,
     );
     const counter = `status:${request.thread.repo.installationId}`;
-    if (body !== ledger.get(shownFact) && (await countInWindow(redis, counter, HOUR, clock.now())) <= WRITES_PER_HOUR) {
+    if (
+      body !== ledger.get(shownFact) &&
+      (await countInWindow(redis, counter, HOUR, clock.now())) <= WRITES_PER_HOUR
+    ) {
       await ledger.write({ post: { kind: "status", body } }, setting(shownFact, body));
     }
     await sleep(clock, Math.max(MINUTE, (clock.now() - startedAt) / 5), signal);

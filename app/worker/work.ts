@@ -54,7 +54,8 @@ export async function work(live: LiveRun): Promise<Ending> {
   const { run } = ledger.lease;
   const preset = presets.get(run.preset);
   if (!preset) throw new Error(`This worker has no preset named ${run.preset}.`);
-  if (!ledger.get(announcedFact)) await ledger.write(setting(announcedFact, true), ...beganEffects(live, startedAt));
+  if (!ledger.get(announcedFact))
+    await ledger.write(setting(announcedFact, true), ...beganEffects(live, startedAt));
   if (hasStatus(run)) void early(keepStatus(ledger, startedAt, services, over));
   using signals = new RunSignals(live, deadlinesOf(startedAt, run.budget.minutes, preset.postStepMinutes));
 
@@ -72,7 +73,10 @@ export async function work(live: LiveRun): Promise<Ending> {
     ask: spending.ask,
     mirror: () => boxes.mirror(signals.whole),
     async workspace(planned) {
-      const checkout = Promise.all([planned, channel.committer(thread.repo)]).then(([plan, author]) => ({ ...plan, author }));
+      const checkout = Promise.all([planned, channel.committer(thread.repo)]).then(([plan, author]) => ({
+        ...plan,
+        author,
+      }));
       checkout.catch(signals.fail);
       workspace = await boxes.workspace(checkout, signals.whole);
       workspace.ready.catch(signals.fail);
@@ -81,22 +85,33 @@ export async function work(live: LiveRun): Promise<Ending> {
     async startChild(order) {
       const rights = await channel.rights(thread.repo, run.request.sender);
       if (!atLeast(rights, "write")) return "The requester no longer has write access.";
-      return startRun({ request: run.request, rights, repoConfig }, { ...order, parent: run.id, silent: true }, services);
+      return startRun(
+        { request: run.request, rights, repoConfig },
+        { ...order, parent: run.id, silent: true },
+        services,
+      );
     },
   };
-  const instructions = early(ledger.remember(instructionsFact, () => fresh ?? readInstructions(channel, thread.repo)));
+  const instructions = early(
+    ledger.remember(instructionsFact, () => fresh ?? readInstructions(channel, thread.repo)),
+  );
   const job = await until(extend(context, preset.begin(context)), signals.driving);
 
   const prepared = { preset, context, job, signals, spending, workspace, instructions };
-  const driven = job.ending ?? (await ledger.remember(drivenFact, () => driveJob(live, prepared).catch(endingOf)));
+  const driven =
+    job.ending ?? (await ledger.remember(drivenFact, () => driveJob(live, prepared).catch(endingOf)));
   // A stop that came after the model's last word still means that nothing more is pushed.
   const { cause } = signals.windDown;
-  const ending = cause?.kind === "stopped" && driven.kind === "answered" ? { ...cause, text: driven.text } : driven;
+  const ending =
+    cause?.kind === "stopped" && driven.kind === "answered" ? { ...cause, text: driven.text } : driven;
   if (!signals.whole.aborted) await job.postStep?.(ending, signals.whole);
   return ending;
 }
 
-async function driveJob(live: LiveRun, { preset, context, job, signals, spending, workspace, ...more }: Prepared): Promise<Ending> {
+async function driveJob(
+  live: LiveRun,
+  { preset, context, job, signals, spending, workspace, ...more }: Prepared,
+): Promise<Ending> {
   const { ledger, boxes, services } = live;
   const { run, channel, config } = context;
   const { thread, sender } = run.request;
@@ -106,8 +121,15 @@ async function driveJob(live: LiveRun, { preset, context, job, signals, spending
     seesImages: spending.gateway.access.model.input.includes("image"),
     putFile: workspace && ((name: string, bytes: Buffer) => putFile(workspace, name, bytes, signals.driving)),
   };
-  const [prompt, instructions] = await Promise.all([withAttachments(job.prompt, attaching), more.instructions]);
-  const tools = [...job.tools, ...skillTools(instructions, channel, thread.repo), ...(hasStatus(run) ? [updateStatus(ledger)] : [])];
+  const [prompt, instructions] = await Promise.all([
+    withAttachments(job.prompt, attaching),
+    more.instructions,
+  ]);
+  const tools = [
+    ...job.tools,
+    ...skillTools(instructions, channel, thread.repo),
+    ...(hasStatus(run) ? [updateStatus(ledger)] : []),
+  ];
   const spec = {
     ...services,
     ledger,

@@ -1,11 +1,6 @@
 import type { JsonAgentSessionEvent } from "@earendil-works/pi-coding-agent";
 
-type Kind =
-  | JsonAgentSessionEvent["type"]
-  | "response"
-  | "extension_error"
-  | "extension_ui_request"
-;
+type Kind = JsonAgentSessionEvent["type"] | "response" | "extension_error" | "extension_ui_request";
 
 /** What becomes of each kind of line that pi prints. Those dropped never leave the box: the session has their content. */
 const dispositions: Record<Kind, "handled" | "dropped"> = {

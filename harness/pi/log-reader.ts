@@ -16,7 +16,12 @@ export class LogReader implements Disposable {
   #handled = Promise.resolve();
   #closed = false;
 
-  constructor(path: string, from: number, onLines: (lines: LogLine[], offset: number) => Promise<void>, onError: (error: unknown) => void) {
+  constructor(
+    path: string,
+    from: number,
+    onLines: (lines: LogLine[], offset: number) => Promise<void>,
+    onError: (error: unknown) => void,
+  ) {
     this.#offset = this.#consumed = from;
     this.#file = openSync(path, "r");
     this.#onLines = onLines;

@@ -24,7 +24,12 @@ export class SessionMirror implements Disposable {
     this.#box = box.id;
     const place = ledger.get(placeFact);
     const from = place?.box === box.id ? place.offset : 0;
-    this.#log = new LogReader(box.logFile, from, (lines, offset) => this.#handle(lines, offset), this.#settled.reject);
+    this.#log = new LogReader(
+      box.logFile,
+      from,
+      (lines, offset) => this.#handle(lines, offset),
+      this.#settled.reject,
+    );
     this.#settled.promise.catch(() => {});
     this.catchUp().catch(this.#settled.reject);
   }
@@ -42,7 +47,10 @@ export class SessionMirror implements Disposable {
   async #handle(lines: LogLine[], offset: number): Promise<void> {
     const fault = lines.find((line) => line.kind === "fault");
     const settled = !fault && lines.some(({ kind }) => kind === "settled");
-    await this.#ledger.write(...lines.flatMap((line) => this.#recordOf(line)), setting(placeFact, { box: this.#box, offset, settled }));
+    await this.#ledger.write(
+      ...lines.flatMap((line) => this.#recordOf(line)),
+      setting(placeFact, { box: this.#box, offset, settled }),
+    );
     for (const line of lines) if (line.kind === "session") this.#transcript.add(line.line);
     if (fault) this.#settled.reject(new Error(`The agent failed: ${fault.message}`));
     if (settled) this.#settled.resolve();

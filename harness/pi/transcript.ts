@@ -10,7 +10,9 @@ const Part = z.object({
   name: z.string().optional(),
   arguments: z.unknown().optional(),
 });
-const Parts = z.union([z.array(Part), z.string().transform((text): z.infer<typeof Part>[] => [{ type: "text", text }])]).catch([]);
+const Parts = z
+  .union([z.array(Part), z.string().transform((text): z.infer<typeof Part>[] => [{ type: "text", text }])])
+  .catch([]);
 const Entry = z.object({
   type: z.string(),
   id: z.string(),
@@ -35,7 +37,8 @@ export interface Reply {
   error?: string;
 }
 
-const textOf = (parts: z.infer<typeof Part>[]) => parts.flatMap((part) => (part.type === "text" ? [part.text] : [])).join("\n\n");
+const textOf = (parts: z.infer<typeof Part>[]) =>
+  parts.flatMap((part) => (part.type === "text" ? [part.text] : [])).join("\n\n");
 
 /** What a run's session says so far. It is worked out from the lines alone, so any worker arrives at the same. */
 export class Transcript {
@@ -79,9 +82,18 @@ export class Transcript {
   }
 
   /** The line that pi would have added for this result. */
-  resultLine(toolCallId: string, { name }: ToolCall, { content, isError = false }: ToolResult, now: number): string {
+  resultLine(
+    toolCallId: string,
+    { name }: ToolCall,
+    { content, isError = false }: ToolResult,
+    now: number,
+  ): string {
     const message = { role: "toolResult", toolCallId, toolName: name, content, isError, timestamp: now };
-    const place = { id: randomBytes(4).toString("hex"), parentId: this.#lastId, timestamp: new Date(now).toISOString() };
+    const place = {
+      id: randomBytes(4).toString("hex"),
+      parentId: this.#lastId,
+      timestamp: new Date(now).toISOString(),
+    };
     return JSON.stringify({ type: "message", ...place, message });
   }
 
@@ -93,7 +105,8 @@ export class Transcript {
     }
     this.turns += 1;
     this.newTokens = 0;
-    const text = textOf(content) + (stopReason === "length" ? "\n\n(Cut off at the model's output limit.)" : "");
+    const text =
+      textOf(content) + (stopReason === "length" ? "\n\n(Cut off at the model's output limit.)" : "");
     this.reply = { text: text.trim() ? text : this.reply.text };
     for (const { type, id = "", name = "", arguments: args } of content) {
       if (type === "toolCall") this.#open.set(id, { id: callIdOf(entryId, id), name, args });
@@ -119,13 +132,20 @@ export function plainText(line: string): string {
   const { content, message } = Entry.parse(JSON.parse(line));
   if (message?.role === "system") return "";
   const parts = message?.content ?? content;
-  return [textOf(parts), ...parts.flatMap((part) => (part.type === "toolCall" ? [`${part.name} ${JSON.stringify(part.arguments)}`] : []))].join("\n");
+  return [
+    textOf(parts),
+    ...parts.flatMap((part) =>
+      part.type === "toolCall" ? [`${part.name} ${JSON.stringify(part.arguments)}`] : [],
+    ),
+  ].join("\n");
 }
 
 /** What the people and the model said in a session, without tool calls and their results. */
 export function textTurns(session: string[]): { role: string; text: string }[] {
   return session.flatMap((line) => {
     const { role = "", content = [] } = Entry.parse(JSON.parse(line)).message ?? {};
-    return (role === "user" || role === "assistant") && textOf(content) ? [{ role, text: textOf(content) }] : [];
+    return (role === "user" || role === "assistant") && textOf(content)
+      ? [{ role, text: textOf(content) }]
+      : [];
   });
 }

@@ -18,7 +18,9 @@ const common = {
 
 const Chunk = z.object({
   choices: z.array(z.object({ finish_reason: z.string().nullish() })).nullish(),
-  usage: z.object({ prompt_tokens: count, completion_tokens: count, prompt_tokens_details: Cached }).nullish(),
+  usage: z
+    .object({ prompt_tokens: count, completion_tokens: count, prompt_tokens_details: Cached })
+    .nullish(),
   error: ProviderError.nullish(),
 });
 
@@ -39,7 +41,12 @@ export const openaiCompletions: Wire = {
     reading.answering ||= Boolean(choices?.length);
     reading.complete ||= Boolean(finish);
     reading.error ??= error ?? (finish === "content_filter" ? POLICY_REFUSAL : undefined);
-    if (usage) reading.tokens = tokensOf(usage.prompt_tokens ?? 0, usage.completion_tokens ?? 0, usage.prompt_tokens_details);
+    if (usage)
+      reading.tokens = tokensOf(
+        usage.prompt_tokens ?? 0,
+        usage.completion_tokens ?? 0,
+        usage.prompt_tokens_details,
+      );
   },
 };
 
@@ -73,8 +80,14 @@ export const openaiResponses: Wire = {
     const { usage, error, incomplete_details } = event.response ?? {};
     reading.answering ||= event.type === "response.output_item.added";
     reading.complete ||= event.type === "response.completed" || event.type === "response.incomplete";
-    reading.error ??= event.type === "error" ? (event.error ?? ProviderError.parse(event)) : (error ?? undefined);
+    reading.error ??=
+      event.type === "error" ? (event.error ?? ProviderError.parse(event)) : (error ?? undefined);
     if (incomplete_details?.reason === "content_filter") reading.error = POLICY_REFUSAL;
-    if (usage) reading.tokens = tokensOf(usage.input_tokens ?? 0, usage.output_tokens ?? 0, usage.input_tokens_details);
+    if (usage)
+      reading.tokens = tokensOf(
+        usage.input_tokens ?? 0,
+        usage.output_tokens ?? 0,
+        usage.input_tokens_details,
+      );
   },
 };

@@ -9,7 +9,10 @@ export const ProviderError = z.object({
 });
 export type ProviderError = z.infer<typeof ProviderError>;
 
-export const POLICY_REFUSAL: ProviderError = { code: "content_filter", message: "The model declined to answer." };
+export const POLICY_REFUSAL: ProviderError = {
+  code: "content_filter",
+  message: "The model declined to answer.",
+};
 
 /** What a response has said so far. */
 export interface Reading {
@@ -35,4 +38,5 @@ export interface Wire {
   read(data: string, reading: Reading): void;
 }
 
-export const capped = (asked: unknown, cap: number) => (typeof asked === "number" ? Math.min(asked, cap) : cap);
+export const capped = (asked: unknown, cap: number) =>
+  typeof asked === "number" ? Math.min(asked, cap) : cap;

@@ -12,12 +12,22 @@ const Rendered = z.array(z.object({ body_html: z.string().nullish() }));
 /** Only what was uploaded to GitHub is fetched. Any other address in a comment could lead into the operator's network. */
 export function isAttachment({ repo }: Thread, url: string): boolean {
   const href = URL.parse(url)?.href ?? "";
-  const places = [`${new URL(repo.webUrl).origin}/user-attachments/`, `${repo.webUrl}/assets/`, `${repo.webUrl}/files/`, OLDER_HOST];
+  const places = [
+    `${new URL(repo.webUrl).origin}/user-attachments/`,
+    `${repo.webUrl}/assets/`,
+    `${repo.webUrl}/files/`,
+    OLDER_HOST,
+  ];
   return places.some((place) => href.startsWith(place));
 }
 
 /** Downloads with no token, so a link to another repository's private upload gives nothing. */
-export async function download(access: GitHubAccess, thread: Thread, url: string, maxBytes: number): Promise<Buffer> {
+export async function download(
+  access: GitHubAccess,
+  thread: Thread,
+  url: string,
+  maxBytes: number,
+): Promise<Buffer> {
   const get = (from: string) => fetch(from, { signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS) });
   let response = await get(url);
   const signed = !response.ok && (await signedAddress(access, thread, url));
@@ -36,10 +46,18 @@ async function signedAddress(access: GitHubAccess, thread: Thread, url: string):
   const lists = await Promise.all([
     octokit.issues.get({ ...html, issue_number: thread.number }).then(({ data }) => [data]),
     octokit.paginate(octokit.issues.listComments, { ...html, issue_number: thread.number, per_page: 100 }),
-    thread.kind === "pull" ? octokit.paginate(octokit.pulls.listReviewComments, { ...html, pull_number: thread.number, per_page: 100 }) : [],
+    thread.kind === "pull"
+      ? octokit.paginate(octokit.pulls.listReviewComments, {
+          ...html,
+          pull_number: thread.number,
+          per_page: 100,
+        })
+      : [],
   ]);
   const sources: string[] = [];
-  const parser = new Parser({ onopentag: (tag, { src }) => void (tag === "img" && src && sources.push(src)) });
+  const parser = new Parser({
+    onopentag: (tag, { src }) => void (tag === "img" && src && sources.push(src)),
+  });
   for (const { body_html } of Rendered.parse(lists.flat())) parser.write(body_html ?? "");
   const hosts = [new URL(thread.repo.webUrl).host, "private-user-images.githubusercontent.com"];
   return sources.find((src) => src.includes(id) && src !== url && hosts.includes(URL.parse(src)?.host ?? ""));

@@ -33,7 +33,9 @@ async function catchUp(octokit: Octokit, redis: Redis, now: number): Promise<num
   const arrived = new Set<string>();
   const failed = new Map<string, number | bigint>();
   // Newest first.
-  for await (const { data } of octokit.paginate.iterator(octokit.apps.listWebhookDeliveries, { per_page: 100 })) {
+  for await (const { data } of octokit.paginate.iterator(octokit.apps.listWebhookDeliveries, {
+    per_page: 100,
+  })) {
     const recent = data.filter(({ delivered_at }) => Date.parse(delivered_at) >= since);
     for (const { id, guid, event, action, status_code } of recent) {
       if (status_code >= 200 && status_code < 300) arrived.add(guid);

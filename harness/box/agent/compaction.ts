@@ -6,10 +6,16 @@ const OVERSIZED = 500;
 /** Pruning costs the provider's cache, so it must free at least this part of the context. */
 const WORTH_IT = 0.1;
 const PRUNED = "[This output was removed to save room. `recall` can search it.]";
-const NO_SUMMARY = "The earlier part of this session could not be summarised. It is all on record: use `recall` to search it, starting with the request.";
+const NO_SUMMARY =
+  "The earlier part of this session could not be summarised. It is all on record: use `recall` to search it, starting with the request.";
 
 /** At the threshold, edits that drop old, large tool output. If they are not enough, pi goes on to summarise. */
-export function pruning(library: typeof Pi, { model, compaction }: Binding, event: Pi.TurnEndEvent, tokens: number): Pi.SessionBoundaryDraft[] {
+export function pruning(
+  library: typeof Pi,
+  { model, compaction }: Binding,
+  event: Pi.TurnEndEvent,
+  tokens: number,
+): Pi.SessionBoundaryDraft[] {
   const threshold = model.contextWindow - compaction.reserveTokens;
   if (tokens <= threshold) return [];
   const edits: Pi.SessionBoundaryDraft[] = [];
@@ -18,7 +24,11 @@ export function pruning(library: typeof Pi, { model, compaction }: Binding, even
     const size = messages.reduce((sum, message) => sum + library.estimateTokens(message), 0);
     const isOld = newer >= compaction.keepRecentTokens && !event.toolResultEntryIds.includes(sourceEntry.id);
     if (isOld && messages[0]?.role === "toolResult" && size > OVERSIZED) {
-      edits.push({ type: "context_edit", targetId: sourceEntry.id, replacement: { content: [{ type: "text", text: PRUNED }] } });
+      edits.push({
+        type: "context_edit",
+        targetId: sourceEntry.id,
+        replacement: { content: [{ type: "text", text: PRUNED }] },
+      });
       freed += size;
     }
     newer += size;
@@ -27,7 +37,12 @@ export function pruning(library: typeof Pi, { model, compaction }: Binding, even
 }
 
 /** pi's own summary, or a pointer to the record if that fails, followed by the model's notes. */
-export async function summary(library: typeof Pi, { model, bearer }: Binding, event: Pi.SessionBeforeCompactEvent, notes: string): Promise<Pi.CompactionResult> {
+export async function summary(
+  library: typeof Pi,
+  { model, bearer }: Binding,
+  event: Pi.SessionBeforeCompactEvent,
+  notes: string,
+): Promise<Pi.CompactionResult> {
   const { preparation, signal } = event;
   const { firstKeptEntryId, tokensBefore } = preparation;
   const result = await library

@@ -36,7 +36,12 @@ export class DoorClient {
   }
 
   async ask<Answer>(path: string, question: object, signal?: AbortSignal): Promise<Answer> {
-    const { status, body } = await this.post(path, { authorization: `Bearer ${this.bearer}` }, JSON.stringify(question), signal);
+    const { status, body } = await this.post(
+      path,
+      { authorization: `Bearer ${this.bearer}` },
+      JSON.stringify(question),
+      signal,
+    );
     if (status !== 200) throw new Error(`The worker answered ${status}: ${body.toString()}`);
     return JSON.parse(body.toString());
   }

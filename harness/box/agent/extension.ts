@@ -1,6 +1,12 @@
 import type * as Pi from "@earendil-works/pi-coding-agent";
 import { inBox } from "../layout.ts";
-import { type Binding, callIdOf, type Interjection, type ToolDeclaration, type ToolResult } from "../protocol.ts";
+import {
+  type Binding,
+  callIdOf,
+  type Interjection,
+  type ToolDeclaration,
+  type ToolResult,
+} from "../protocol.ts";
 import { pruning, summary } from "./compaction.ts";
 import type { DoorClient } from "./door-client.ts";
 
@@ -31,7 +37,9 @@ export function extension(library: typeof Pi, door: DoorClient, state: BoxState)
   /** Adds what the worker has to say to the session. If it says anything, the model gets another turn. */
   async function boundary(final: boolean, edits: Pi.SessionBoundaryDraft[]) {
     const said = await door.ask<Interjection[]>("/boundary", { final });
-    const messages = said.map(({ id, content }) => ({ type: "custom_message", customType: id, content, display: true }) as const);
+    const messages = said.map(
+      ({ id, content }) => ({ type: "custom_message", customType: id, content, display: true }) as const,
+    );
     return { entries: [...edits, ...messages], continue: said.length > 0 };
   }
 
@@ -47,10 +55,18 @@ export function extension(library: typeof Pi, door: DoorClient, state: BoxState)
     pi.on("session_before_compact", async (event, context) => {
       const last = lastAssistantEntry(context.sessionManager)?.message;
       // After the last turn a summary would cost money and help nobody.
-      if (last?.stopReason === "stop" && context.sessionManager.getLeafEntry()?.id === lastAssistantEntry(context.sessionManager)?.id) return { cancel: true };
+      if (
+        last?.stopReason === "stop" &&
+        context.sessionManager.getLeafEntry()?.id === lastAssistantEntry(context.sessionManager)?.id
+      )
+        return { cancel: true };
       const notes = await door.ask<string>("/notes", {});
       state.summarising = true;
-      return { compaction: await summary(library, state.binding, event, notes).finally(() => (state.summarising = false)) };
+      return {
+        compaction: await summary(library, state.binding, event, notes).finally(
+          () => (state.summarising = false),
+        ),
+      };
     });
 
     pi.registerCommand("bind", {
@@ -63,7 +79,10 @@ export function extension(library: typeof Pi, door: DoorClient, state: BoxState)
             outputSchema: undefined,
             async execute(toolCallId, args, signal, _onUpdate, { sessionManager }) {
               const id = callIdOf(lastAssistantEntry(sessionManager)?.id ?? "", toolCallId);
-              return { ...(await door.ask<ToolResult>("/tools", { id, name: tool.name, args }, signal)), details: undefined };
+              return {
+                ...(await door.ask<ToolResult>("/tools", { id, name: tool.name, args }, signal)),
+                details: undefined,
+              };
             },
           });
         }
@@ -81,7 +100,8 @@ export function extension(library: typeof Pi, door: DoorClient, state: BoxState)
 
 function lastAssistantEntry(session: Pi.ExtensionContext["sessionManager"]) {
   for (let entry = session.getLeafEntry(); entry; entry = session.getEntry(entry.parentId ?? "")) {
-    if (entry.type === "message" && entry.message.role === "assistant") return { id: entry.id, message: entry.message };
+    if (entry.type === "message" && entry.message.role === "assistant")
+      return { id: entry.id, message: entry.message };
   }
   return undefined;
 }

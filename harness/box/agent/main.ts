@@ -20,12 +20,21 @@ const SETTINGS = {
   transport: "sse",
   httpIdleTimeoutMs: 0,
 };
-const NOTHING_LOADS = ["session", "extensions", "skills", "prompt-templates", "themes", "context-files", "approve"];
+const NOTHING_LOADS = [
+  "session",
+  "extensions",
+  "skills",
+  "prompt-templates",
+  "themes",
+  "context-files",
+  "approve",
+];
 const AGENT_DIR = `${inBox.home}/.pi/agent`;
 
 const blank = rehearsal(process.env.SWITCHBOARD_WARM_API ?? "anthropic-messages");
 const state: BoxState = { binding: blank, summarising: false, onBind() {} };
-const writeSettings = ({ compaction }: Binding) => writeFileSync(`${AGENT_DIR}/settings.json`, JSON.stringify({ ...SETTINGS, compaction }));
+const writeSettings = ({ compaction }: Binding) =>
+  writeFileSync(`${AGENT_DIR}/settings.json`, JSON.stringify({ ...SETTINGS, compaction }));
 mkdirSync(AGENT_DIR, { recursive: true });
 writeSettings(blank);
 
@@ -50,7 +59,10 @@ void pi.main(["--mode", "rpc", "--offline", ...NOTHING_LOADS.map((what) => `--no
 async function play({ prompt }: Binding): Promise<void> {
   await rpc.send({ type: "prompt", message: "/bind" });
   // pi would take a leading slash for a command.
-  await Promise.all([rpc.settled(), rpc.send({ type: "prompt", message: prompt.text.replace(/^\//, " /"), images: prompt.images })]);
+  await Promise.all([
+    rpc.settled(),
+    rpc.send({ type: "prompt", message: prompt.text.replace(/^\//, " /"), images: prompt.images }),
+  ]);
 }
 
 await rpc.send({ type: "get_state" });

@@ -6,7 +6,17 @@ export function rehearsal(api: string): Binding {
   const size = { contextWindow: 100_000, maxTokens: 1000 };
   return {
     bearer: "none",
-    model: { id: "none", name: "none", provider: "rehearsal", baseUrl: "http://localhost", api, reasoning: false, input: ["text"], cost, ...size },
+    model: {
+      id: "none",
+      name: "none",
+      provider: "rehearsal",
+      baseUrl: "http://localhost",
+      api,
+      reasoning: false,
+      input: ["text"],
+      cost,
+      ...size,
+    },
     effort: "off",
     systemPrompt: "A rehearsal.",
     tools: [{ name: "read" }, { name: "bash" }],

@@ -9,8 +9,13 @@ export const coreRoutes = {
     "contents:read",
     ({ repo, params: { path, ref = "main" } }) => {
       const text = repo.bare.read(ref, path);
-      const names = text === undefined && repo.bare.git(["ls-tree", "-z", "--name-only", ref, "--", `${path}/`]);
-      if (names) return names.split("\0").slice(0, -1).map((one) => ({ type: "dir", path: one, name: one.slice(path.length + 1) }));
+      const names =
+        text === undefined && repo.bare.git(["ls-tree", "-z", "--name-only", ref, "--", `${path}/`]);
+      if (names)
+        return names
+          .split("\0")
+          .slice(0, -1)
+          .map((one) => ({ type: "dir", path: one, name: one.slice(path.length + 1) }));
       found(text !== undefined);
       return {
         type: "file",
