@@ -5,6 +5,8 @@ export const InlineComment = z.object({
   line: z.number(),
   startLine: z.number().optional(),
   body: z.string(),
+  /** The finding's fingerprint, by which its thread is known later. */
+  finding: z.string().optional(),
 });
 export type InlineComment = z.infer<typeof InlineComment>;
 
@@ -24,9 +26,16 @@ export const PullContent = z.discriminatedUnion("kind", [
     comments: z.array(InlineComment),
     /** The body with every finding in it, for when the inline comments are refused. */
     plainBody: z.string(),
+    /** Kept out of sight in the review, for a later one that has no other memory. */
+    record: z.string().optional(),
   }),
+  /** Resolves the threads of these findings. */
+  z.object({ kind: z.literal("resolve"), findings: z.array(z.string()) }),
   z.object({ kind: z.literal("check-started"), head: z.string() }),
   z.object({ kind: z.literal("check-ended"), head: z.string(), result: CheckResult }),
+  /** Writes our block of the pull request's description. */
+  z.object({ kind: z.literal("description"), body: z.string() }),
+  /** Opens the branch's pull request, or refreshes our block of its description. */
   z.object({
     kind: z.literal("pull"),
     branch: z.string(),

@@ -1,6 +1,40 @@
 import { z } from "zod";
 
-/** What happens to a pull request. */
+/** A pull request at one moment. */
+export const PullState = z.object({
+  state: z.enum(["open", "closed", "merged"]),
+  head: z.object({ commit: z.string(), branch: z.string(), inFork: z.boolean() }),
+  headRef: z.string(),
+  baseBranch: z.string(),
+  draft: z.boolean(),
+  labels: z.array(z.string()),
+  /** We opened it. */
+  ours: z.boolean(),
+});
+export type PullState = z.infer<typeof PullState>;
+
+/** What happens to a pull request, or leads to one. */
 export const PullTrigger = z.discriminatedUnion("kind", [
-  z.object({ kind: z.literal("push"), head: z.string() }),
+  /** Its head may need a review. `label` is set if all that changed is that label. */
+  z.object({
+    kind: z.literal("push"),
+    pull: PullState,
+    opened: z.boolean().optional(),
+    label: z.string().optional(),
+  }),
+  z.object({ kind: z.literal("closed") }),
+  /** The re-run button of our check. */
+  z.object({ kind: z.literal("rerun") }),
+  /** The thread of one of our findings was resolved, or opened again. */
+  z.object({ kind: z.literal("resolved"), finding: z.string(), resolved: z.boolean() }),
+  /** From us: work the check out again from what is recorded. */
+  z.object({ kind: z.literal("recheck") }),
+  /** A merge queue wants our check on `commit`. */
+  z.object({ kind: z.literal("merge-group"), commit: z.string() }),
+  /** An issue was given a label. */
+  z.object({ kind: z.literal("labelled"), label: z.string() }),
+  /** From us: a run has moved `branch` on from `before`. The sender is that run's requester. */
+  z.object({ kind: z.literal("published"), branch: z.string(), before: z.string() }),
+  /** Someone else's check or status on `commit` has ended. It belongs to no thread. */
+  z.object({ kind: z.literal("ci"), commit: z.string() }),
 ]);

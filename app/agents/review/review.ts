@@ -59,7 +59,7 @@ export const review: Preset = {
 async function startReview(context: RunContext) {
   const { thread, trigger } = context.run.request;
   const pull = await context.channel.pull(thread);
-  const head = trigger.kind === "push" ? trigger.head : pull.head.commit;
+  const head = trigger.kind === "push" ? trigger.pull.head.commit : pull.head.commit;
   await context.ledger.write(setting(headFact, head), { post: { kind: "check-started", head } });
   const start = await fetchStart(context, { ...pull, head: { ...pull.head, commit: head } });
   return { start, branch: pull.head.branch };
@@ -67,7 +67,8 @@ async function startReview(context: RunContext) {
 
 function noVerdict(report: Report): Content[] {
   const { request } = report.run;
-  const head = request.trigger.kind === "push" ? request.trigger.head : report.facts.get(headFact);
+  const head =
+    request.trigger.kind === "push" ? request.trigger.pull.head.commit : report.facts.get(headFact);
   const why =
     report.ending.kind === "answered"
       ? "**The review failed.** The model gave no verdict."

@@ -1,10 +1,14 @@
 import type { PullContent } from "../../../queue/records/pull-posts.ts";
+import { withBlock, withHidden } from "../markdown/hidden.ts";
 import { clip } from "../markdown/write.ts";
+import { CHECK_NAME } from "../pull-requests.ts";
 import { unless } from "./api.ts";
 import { marked, MAX_BODY } from "./marker.ts";
 import { type Landed, type Of, PAGE, type Publication } from "./publication.ts";
+import { resolveThread, reviewThreads } from "./review-threads.ts";
 
-export const CHECK_NAME = "Switchboard review";
+/** Leaves room for the hidden comments that follow a body. */
+const MARKERS = 200;
 
 export function publishOnPull(publication: Publication, content: PullContent): Promise<Landed> {
   switch (content.kind) {
@@ -13,6 +17,10 @@ export function publishOnPull(publication: Publication, content: PullContent): P
     case "check-started":
     case "check-ended":
       return check(publication, content);
+    case "resolve":
+      return resolve(publication, content);
+    case "description":
+      return describe(publication, publication.post.thread.number, content.body);
     case "pull":
       return openPull(publication, content);
   }
@@ -20,7 +28,7 @@ export function publishOnPull(publication: Publication, content: PullContent): P
 
 async function review(
   publication: Publication,
-  { head, body, comments, plainBody }: Of<"review">,
+  { head, body, comments, plainBody, record }: Of<"review">,
 ): Promise<Landed> {
   const { octokit, repo } = publication.api;
   const pull = { ...repo, pull_number: publication.post.thread.number };
@@ -30,21 +38,36 @@ async function review(
   if (earlier) return earlier;
 
   const review = { ...pull, commit_id: head, event: "COMMENT" } as const;
-  const inline = comments.map(({ path, line, startLine, body }) => ({
+  const inline = comments.map(({ path, line, startLine, body, finding }) => ({
     path,
     line,
     side: "RIGHT",
     ...(startLine && { start_line: startLine, start_side: "RIGHT" }),
-    body: clip(body, MAX_BODY),
+    body: withHidden(clip(body, MAX_BODY - MARKERS), "finding", finding),
   }));
+  const finished = (text: string) =>
+    marked(
+      withHidden(clip(text, MAX_BODY - MARKERS - (record?.length ?? 0)), "record", record),
+      publication.id,
+    );
   await publication.attempt.confirm();
   // One anchor that GitHub dislikes fails the whole review, and it does not say which.
   const whole = await unless(
     [422],
-    octokit.pulls.createReview({ ...review, body: marked(body, publication.id), comments: inline }),
+    octokit.pulls.createReview({ ...review, body: finished(body), comments: inline }),
   );
-  return (whole ?? (await octokit.pulls.createReview({ ...review, body: marked(plainBody, publication.id) })))
-    .data;
+  if (whole) return whole.data;
+  await publication.attempt.confirm();
+  return (await octokit.pulls.createReview({ ...review, body: finished(plainBody) })).data;
+}
+
+async function resolve({ api, post, attempt }: Publication, { findings }: Of<"resolve">): Promise<Landed> {
+  for (const { id, finding, resolved } of await reviewThreads(api, post.thread.number)) {
+    if (resolved || !finding || !findings.includes(finding)) continue;
+    await attempt.confirm();
+    await resolveThread(api, id);
+  }
+  return { id: 0 };
 }
 
 async function check(
@@ -52,7 +75,13 @@ async function check(
   content: Of<"check-started" | "check-ended">,
 ): Promise<Landed> {
   const { octokit, repo } = publication.api;
-  const external_id = publication.post.name;
+  const {
+    name,
+    thread,
+    content: { key },
+  } = publication.post;
+  // The number is for the re-run button, whose event names no pull request if it is from a fork.
+  const external_id = `${thread.number}/${name}`;
   const find = async () => {
     const query = { ...repo, ...PAGE, ref: content.head, check_name: CHECK_NAME, filter: "all" } as const;
     return (await octokit.paginate(octokit.checks.listForRef, query)).find(
@@ -60,7 +89,7 @@ async function check(
     );
   };
   const started =
-    (await publication.attempt.receipt("check-started")) ??
+    (await publication.attempt.receipt("check-started", key)) ??
     (publication.attempt.isRetry ? await find() : undefined);
   const fresh = { ...repo, name: CHECK_NAME, head_sha: content.head, external_id };
   await publication.attempt.confirm();
@@ -80,18 +109,26 @@ async function check(
   return data;
 }
 
+/** Reads the description just before writing it, so that what people have typed meanwhile stays. */
+async function describe({ api, attempt }: Publication, pull_number: number, block: string): Promise<Landed> {
+  const pull = { ...api.repo, pull_number };
+  const { data } = await api.octokit.pulls.get(pull);
+  const body = withBlock(data.body ?? "", block, MAX_BODY);
+  await attempt.confirm();
+  return body === data.body ? data : (await api.octokit.pulls.update({ ...pull, body })).data;
+}
+
 async function openPull(
   publication: Publication,
   { branch, base, title, body }: Of<"pull">,
 ): Promise<Landed> {
   const { octokit, repo } = publication.api;
   // The branch is ours and has one pull request, so no marker is needed to know it.
-  const earlier =
-    publication.attempt.isRetry &&
-    (await octokit.pulls.list({ ...repo, head: `${repo.owner}:${branch}`, state: "all" })).data[0];
-  if (earlier) return earlier;
+  const state = publication.attempt.isRetry ? "all" : "open";
+  const [earlier] = (await octokit.pulls.list({ ...repo, head: `${repo.owner}:${branch}`, state })).data;
+  if (earlier) return describe(publication, earlier.number, body);
   await publication.attempt.confirm();
   return (
-    await octokit.pulls.create({ ...repo, head: branch, base, title, body: marked(body, publication.id) })
+    await octokit.pulls.create({ ...repo, head: branch, base, title, body: withBlock("", body, MAX_BODY) })
   ).data;
 }

@@ -1,6 +1,107 @@
-import type { PullRequests } from "../pull-requests.ts";
-import type { GitHubAccess } from "./api.ts";
+import { z } from "zod";
+import { type Check, CHECK_NAME, type PullDetails, type PullRequests } from "../pull-requests.ts";
+import { type GitHubAccess, type RepoApi, unless } from "./api.ts";
+import { Issue, PullRequest, pullState, subjectOf } from "./payloads.ts";
+import { PAGE } from "./publication.ts";
+import { reviewThreads } from "./review-threads.ts";
 
-export function githubPullRequests(_access: GitHubAccess): PullRequests {
-  return {};
+const LOG_BYTES = 4 * 2 ** 20;
+const PASSING = new Set(["success", "neutral", "skipped"]);
+
+export function githubPullRequests(access: GitHubAccess): PullRequests {
+  return {
+    async details({ repo, number }) {
+      const api = access.api(repo);
+      return detailsOf((await api.octokit.pulls.get({ ...api.repo, pull_number: number })).data, api);
+    },
+    async fromBranch(repo, branch) {
+      const api = access.api(repo);
+      const { data } = await api.octokit.pulls.list({
+        ...api.repo,
+        head: `${repo.owner}:${branch}`,
+        state: "all",
+      });
+      const pull = data.find(({ state }) => state === "open") ?? data[0];
+      return pull && { ...detailsOf(pull, api), thread: { repo, number: pull.number, kind: "pull" } };
+    },
+    async issue(repo, issue_number) {
+      const api = access.api(repo);
+      const found = await unless([403, 404, 410], api.octokit.issues.get({ ...api.repo, issue_number }));
+      return found && subjectOf(Issue.parse(found.data));
+    },
+    reviewThreads: ({ repo, number }) => reviewThreads(access.api(repo), number),
+    checks: (repo, commit) => checks(access.api(repo), commit),
+    requiredChecks: (repo, branch) => requiredChecks(access.api(repo), branch),
+    jobLog: (repo, job) => jobLog(access.api(repo), job),
+    async signedCommit(repo, commit) {
+      const api = access.api(repo);
+      // GitHub signs it only if it names no author and no committer.
+      return (await api.octokit.git.createCommit({ ...api.repo, ...commit })).data.sha;
+    },
+  };
+}
+
+function detailsOf(data: unknown, { login }: RepoApi): PullDetails {
+  const pull = PullRequest.parse(data);
+  return { ...pullState(pull, login), subject: subjectOf(pull) };
+}
+
+async function checks({ octokit, repo }: RepoApi, ref: string): Promise<Check[]> {
+  const [runs, statuses] = await Promise.all([
+    octokit.paginate(octokit.checks.listForRef, { ...repo, ...PAGE, ref }),
+    commitStatuses({ octokit, repo }, ref),
+  ]);
+  const others = runs
+    .filter(({ name }) => name !== CHECK_NAME)
+    .map(({ id, name, conclusion, output, app }): Check => ({
+      name,
+      state: !conclusion ? "pending" : PASSING.has(conclusion) ? "passed" : "failed",
+      summary: [conclusion, output.title, output.summary].filter(Boolean).join("\n"),
+      job: app?.slug === "github-actions" ? Number(id) : undefined,
+    }));
+  return [...others, ...statuses];
+}
+
+async function commitStatuses(
+  { octokit, repo }: Pick<RepoApi, "octokit" | "repo">,
+  ref: string,
+): Promise<Check[]> {
+  const all: Check[] = [];
+  for (let page = 1; ; page++) {
+    const { data } = await octokit.repos.getCombinedStatusForRef({ ...repo, ...PAGE, ref, page });
+    for (const { context, state, description } of data.statuses) {
+      const ended = state === "success" ? "passed" : "failed";
+      all.push({ name: context, state: state === "pending" ? state : ended, summary: description ?? "" });
+    }
+    if (data.statuses.length < PAGE.per_page || all.length >= data.total_count) return all;
+  }
+}
+
+/** From rulesets and from classic branch protection. A plan that has neither answers 403. */
+async function requiredChecks({ octokit, repo }: RepoApi, branch: string): Promise<string[]> {
+  const [rules, classic] = await Promise.all([
+    unless([403, 404], octokit.paginate(octokit.repos.getBranchRules, { ...repo, ...PAGE, branch })),
+    unless([404], octokit.repos.getBranch({ ...repo, branch })),
+  ]);
+  const names = (rules ?? [])
+    .flatMap(
+      (rule) => (rule.type === "required_status_checks" && rule.parameters?.required_status_checks) || [],
+    )
+    .map(({ context }) => context)
+    .concat(classic?.data.protection.required_status_checks?.contexts ?? []);
+  return [...new Set(names)].filter((name) => name !== CHECK_NAME);
+}
+
+/** A log can be gigabytes, so it is streamed and only its end is kept. */
+async function jobLog({ octokit, repo }: RepoApi, job_id: number): Promise<string | undefined> {
+  const asked = { ...repo, job_id, request: { parseSuccessResponseBody: false } };
+  const response = await unless([403, 404, 410], octokit.actions.downloadJobLogsForWorkflowRun(asked));
+  if (!response) return undefined;
+  const chunks: Uint8Array[] = [];
+  let bytes = 0;
+  for await (const chunk of z.custom<AsyncIterable<Uint8Array>>().parse(response.data)) {
+    chunks.push(chunk);
+    for (bytes += chunk.length; bytes > LOG_BYTES && chunks.length > 1;) bytes -= chunks.shift()?.length ?? 0;
+  }
+  return Buffer.concat(chunks).toString();
 }

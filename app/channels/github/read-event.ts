@@ -1,8 +1,9 @@
 import { z } from "zod";
 import type { Origin, Request, Trigger } from "../../../queue/records/request.ts";
-import type { Person, Thread } from "../../../queue/records/thread.ts";
+import type { Person } from "../../../queue/records/thread.ts";
 import { findMention } from "../markdown/find-mention.ts";
-import { Account, Comment, Issue, PullRequest, Repository, Review, ReviewComment } from "./payloads.ts";
+import { type Happening, readers } from "./event-readers.ts";
+import { Account, Repository } from "./payloads.ts";
 
 export interface Identity {
   /** The login that our posts carry. */
@@ -10,6 +11,8 @@ export interface Identity {
   /** The names that we answer to. */
   handles: string[];
   allowBots: string[];
+  /** A new issue is a request even if it does not mention us. */
+  allowTriage?: boolean;
 }
 
 export interface GitHubEvent {
@@ -18,58 +21,6 @@ export interface GitHubEvent {
   name: string;
   payload: unknown;
 }
-
-/** What an event says, before we know whether it is for us. */
-interface Happening {
-  subject: z.infer<typeof Issue>;
-  kind: Thread["kind"];
-  said?: { origin: Origin; text: string; author: Person; createdAt: number };
-  pushed?: string;
-}
-
-const description = ({ body, user, updated_at }: z.infer<typeof Issue>) =>
-  ({ origin: { kind: "description" }, text: body, author: user, createdAt: updated_at }) as const;
-const onPull = z.object({ pull_request: PullRequest });
-const push = ({ pull_request }: z.infer<typeof onPull>): Happening => ({
-  subject: pull_request,
-  kind: "pull",
-  pushed: pull_request.draft || pull_request.state !== "open" ? undefined : pull_request.head.sha,
-});
-
-/** Every event that we act on. */
-const readers: Record<string, z.ZodType<Happening> | undefined> = {
-  "issues.opened": z
-    .object({ issue: Issue })
-    .transform(({ issue }): Happening => ({ subject: issue, kind: "issue", said: description(issue) })),
-  "issue_comment.created": z
-    .object({ issue: Issue, comment: Comment })
-    .transform(({ issue, comment }): Happening => ({
-      subject: issue,
-      kind: issue.pull_request ? "pull" : "issue",
-      said: comment,
-    })),
-  "pull_request.opened": onPull.transform((event) => ({
-    ...push(event),
-    said: description(event.pull_request),
-  })),
-  "pull_request.synchronize": onPull.transform(push),
-  "pull_request.reopened": onPull.transform(push),
-  "pull_request.ready_for_review": onPull.transform(push),
-  "pull_request_review.submitted": onPull
-    .extend({ review: Review })
-    .transform(({ pull_request, review }): Happening => ({
-      subject: pull_request,
-      kind: "pull",
-      said: review,
-    })),
-  "pull_request_review_comment.created": onPull
-    .extend({ comment: ReviewComment })
-    .transform(({ pull_request, comment }): Happening => ({
-      subject: pull_request,
-      kind: "pull",
-      said: comment,
-    })),
-};
 
 export const HANDLED_EVENTS = Object.keys(readers);
 
@@ -82,12 +33,14 @@ const Envelope = z.object({
 
 /** The requests that an event makes of us: most often none. Does no I/O. Throws `ZodError` on a malformed payload. */
 export function readEvent({ id, name, payload }: GitHubEvent, identity: Identity): Request[] {
-  const reader = readers[`${name}.${Action.parse(payload).action}`];
+  const { action } = Action.parse(payload);
+  const reader = readers[action ? `${name}.${action}` : name];
   if (!reader) return [];
   const { repository, installation, sender } = Envelope.parse(payload);
-  if (!installation || !isHeard(sender, identity)) return [];
+  const happening = installation && reader(payload, identity.login);
+  if (!happening) return [];
 
-  const { subject, kind, said, pushed } = reader.parse(payload);
+  const { number, kind, about, said, trigger } = happening;
   const repo = {
     id: repository.id,
     installationId: installation.id,
@@ -98,25 +51,42 @@ export function readEvent({ id, name, payload }: GitHubEvent, identity: Identity
     defaultBranch: repository.default_branch,
     private: repository.private,
   };
-  const request = (requestId: string, at: number, trigger: Trigger): Request => ({
+  const request = (requestId: string, at: number, asked: Trigger): Request => ({
     v: 1,
     id: requestId,
-    thread: { repo, number: subject.number, kind },
+    thread: { repo, number, kind },
     sender,
     at,
-    subject: { title: subject.title, body: subject.body, author: subject.user },
-    trigger,
+    subject: about?.subject ?? { title: "", body: "", author: sender },
+    trigger: asked,
   });
 
-  const requests = pushed ? [request(id, subject.updated_at, { kind: "push", head: pushed })] : [];
+  // Every head needs its check, whichever bot pushed it. The run that made a push of ours reports it itself.
+  const isOurs = sender.login === identity.login && trigger?.kind !== "ci";
+  const requests = trigger && !isOurs ? [request(id, about?.at ?? 0, trigger)] : [];
   // Someone who moves an issue here did not write it.
-  const mention = said?.author.id === sender.id && findMention(said.text, identity.handles);
-  if (said && mention) {
-    const { origin } = said;
-    const place = `${repo.id}/${origin.kind}/${origin.kind === "description" ? subject.number : origin.id}`;
-    requests.push(request(place, said.createdAt, { kind: "mention", origin, ...mention }));
+  if (said?.author.id !== sender.id || !isHeard(sender, identity)) return requests;
+
+  const { origin, text, createdAt } = said;
+  const mention = findMention(text, identity.handles);
+  if (mention) {
+    requests.push(
+      request(`${repo.id}/${placeOf(origin, happening)}`, createdAt, { kind: "mention", origin, ...mention }),
+    );
+  } else if (kind === "issue" && origin.kind === "description" && identity.allowTriage) {
+    requests.push(request(`${repo.id}/triage/${number}`, createdAt, { kind: "triage" }));
+  } else if (origin.kind === "review-comment" && origin.rootId !== origin.id && sender.kind === "user") {
+    const reply = { kind: "correction", id: origin.id, rootId: origin.rootId, text } as const;
+    requests.push(request(`${repo.id}/correction/${origin.id}`, createdAt, reply));
   }
   return requests;
+}
+
+/** A review and the comments that it starts threads with are one place, so all their mentions are one request. */
+function placeOf(origin: Origin, { number }: Happening): string {
+  if (origin.kind === "description") return `description/${number}`;
+  const review = origin.kind === "review-comment" && origin.rootId === origin.id && origin.reviewId;
+  return review ? `review/${review}` : `${origin.kind}/${origin.id}`;
 }
 
 export function isAllowedBot({ login }: Person, allowBots: string[]): boolean {

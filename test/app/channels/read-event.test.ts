@@ -10,16 +10,23 @@ const examples = createRequire(import.meta.url)("@octokit/webhooks-examples").fl
   ({ name, examples: all }) =>
     all.map((payload) => ({ id: "a-delivery", name, payload: { installation: { id: 1 }, ...payload } })),
 );
-const nameOf = ({ name, payload }) => `${name}.${payload.action}`;
+const nameOf = ({ name, payload }) => (payload.action ? `${name}.${payload.action}` : name);
 
-test("of all GitHub's example payloads, only pushes to pull requests ask for anything", () => {
-  const asking = examples.filter(
-    (event) => readEvent(event, identity).map((request) => Request.parse(request)).length > 0,
+test("of all GitHub's example payloads, only these ask for anything without a mention", () => {
+  const asked = examples.flatMap((event) =>
+    readEvent(event, identity).map((request) => `${nameOf(event)}: ${Request.parse(request).trigger.kind}`),
   );
-  expect(new Set(asking.map(nameOf))).toEqual(
-    new Set(
-      ["opened", "synchronize", "reopened", "ready_for_review"].map((action) => `pull_request.${action}`),
-    ),
+  const pushes = ["opened", "synchronize", "reopened", "ready_for_review", "labeled", "unlabeled"];
+  expect(new Set(asked)).toEqual(
+    new Set([
+      ...pushes.map((action) => `pull_request.${action}: push`),
+      "pull_request.closed: closed",
+      "issues.labeled: labelled",
+      "check_run.completed: ci",
+      "status: ci",
+      "check_suite.rerequested: rerun",
+      "merge_group.checks_requested: merge-group",
+    ]),
   );
 });
 

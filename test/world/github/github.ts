@@ -5,6 +5,7 @@ import { parse } from "yaml";
 import { found, listen, Refusal, sendJson } from "../listen.ts";
 import { sample } from "../sample.ts";
 import { serveGit } from "./git-http.ts";
+import { serveGraphql } from "./graphql.ts";
 import { Repo } from "./repo.ts";
 import { routes } from "./routes.ts";
 import { readRequest, writeResponse } from "./spec.ts";
@@ -32,6 +33,7 @@ export class GitHub {
   interceptors = new Set();
   /** Handlers `(request, response, url)` of what is not in the REST description, by method and path prefix: "POST /graphql". */
   pages = new Map();
+  jobLogs = new Map();
   now = () => Date.now();
   dir;
   url;
@@ -40,6 +42,9 @@ export class GitHub {
 
   static async start(dir) {
     const github = new GitHub();
+    github.pages.set("POST /graphql", (request, response) => serveGraphql(github, request, response));
+    github.pages.set("POST /api/graphql", github.pages.get("POST /graphql"));
+    github.pages.set("GET /job-logs/", (_, response, url) => response.end(github.jobLogs.get(url.pathname)));
     return Object.assign(
       github,
       { dir },
@@ -141,11 +146,13 @@ export class GitHub {
     } else if (needs !== "nothing") {
       const grant = (call.grant = this.grantOf(credential));
       if (!grant) throw new Refusal(401, "Bad credentials");
-      if (call.params.repo) found(call.repo && grant.covers(call.repo));
+      if (call.params.repo)
+        found(call.repo && (grant.covers(call.repo) || (!call.repo.private && request.method === "GET")));
       if (!grant.allows(needs)) throw new Refusal(403, "Resource not accessible by integration");
     }
 
     let value = handle(call);
+    if (value instanceof URL) return () => response.writeHead(302, { location: value.href }).end();
     const headers = {};
     if (Array.isArray(value)) {
       const { page = 1, per_page = 30 } = call.params;

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { BareRepo } from "./bare-repo.ts";
-import { admin, maintainer, otherWriter, reader, writer } from "./people.ts";
+import { admin, maintainer, otherBot, otherWriter, reader, writer } from "./people.ts";
 import { Issue, Pull } from "./thread.ts";
 
 export class Repo {
@@ -12,6 +12,11 @@ export class Repo {
   bare;
   threads = [];
   checks = [];
+  statuses = [];
+  /** The names of the checks that a ruleset requires. */
+  required: string[] = [];
+  /** The commits that GitHub has signed. */
+  signed = new Set();
   roles = new Map([
     [admin, "admin"],
     [maintainer, "maintain"],
@@ -82,6 +87,23 @@ export class Repo {
     });
     this.pushed(by);
     return head;
+  }
+
+  /** A job of GitHub Actions. Without a conclusion it is still running. */
+  setCheck(head_sha, name, conclusion?, log = "") {
+    const id = this.github.nextId();
+    const state = conclusion ? { status: "completed", conclusion } : { status: "in_progress" };
+    const check_run = { id, name, head_sha, ...state, app: { id: 15, slug: "github-actions" } };
+    this.checks.push(check_run);
+    this.github.jobLogs.set(`/job-logs/${id}`, log);
+    this.emit("check_run", { action: conclusion ? "completed" : "created", check_run }, otherBot);
+    return check_run;
+  }
+
+  setStatus(sha, context, state, description = "") {
+    const others = this.statuses.filter((old) => old.sha !== sha || old.context !== context);
+    this.statuses = [...others, { sha, context, state, description }];
+    this.emit("status", { sha, context, state }, otherBot);
   }
 
   /** Lets the pull requests follow their branches. */

@@ -3,7 +3,7 @@ import { everyone, ourBot, SLUG } from "./people.ts";
 import { coreRoutes } from "./routes/core.ts";
 import { lookupRoutes } from "./routes/lookup.ts";
 import { operatorRoutes } from "./routes/operator.ts";
-import { Pull } from "./thread.ts";
+import { checkLength, Pull } from "./thread.ts";
 
 const issueOf = ({ repo, params }) => found(repo.threads[params.issue_number - 1]);
 const pullOf = ({ repo, params }) => found(repo.pulls.find(({ number }) => number === params.pull_number));
@@ -89,6 +89,13 @@ export const routes = {
       return repo.openPull({ branch: head, base, title, body, draft, by: ourBot }).asPull();
     },
   ],
+  "pulls/update": [
+    "pull_requests:write",
+    (call) => {
+      checkLength(call.body.body);
+      return Object.assign(pullOf(call), call.body).asPull();
+    },
+  ],
   "pulls/list-reviews": ["pull_requests:read", (call) => pullOf(call).reviews],
   "pulls/list-review-comments": ["pull_requests:read", (call) => pullOf(call).reviewComments],
   "pulls/create-review": [
@@ -103,6 +110,36 @@ export const routes = {
   "pulls/create-reply-for-review-comment": [
     "pull_requests:write",
     (call) => pullOf(call).reply(call.params.comment_id, call.body.body, ourBot),
+  ],
+
+  "repos/get-branch": [
+    "contents:read",
+    ({ repo, params }) => found(repo.bare.branches()[params.branch]) && { name: params.branch },
+  ],
+  "repos/get-branch-rules": [
+    "metadata:read",
+    ({ repo }) =>
+      repo.required.map((context) => ({
+        type: "required_status_checks",
+        parameters: { required_status_checks: [{ context }], strict_required_status_checks_policy: false },
+      })),
+  ],
+  "actions/download-job-logs-for-workflow-run": [
+    "actions:read",
+    ({ github, params }) =>
+      found(github.jobLogs.has(`/job-logs/${params.job_id}`)) &&
+      new URL(`/job-logs/${params.job_id}`, github.url),
+  ],
+  "git/create-commit": [
+    "contents:write",
+    ({ repo, body: { message, tree, parents, author, committer } }) => {
+      const as = ["-c", `user.name=${ourBot.login}`, "-c", "user.email=signed@example.com"];
+      const sha = repo.bare
+        .git([...as, "commit-tree", tree, ...parents.flatMap((parent) => ["-p", parent])], message)
+        .trim();
+      if (!author && !committer) repo.signed.add(sha);
+      return { sha };
+    },
   ],
 
   "checks/create": [

@@ -92,6 +92,8 @@ const operations = spec.operations.map((operation) => ({
 
 /** The operation that a request is for, and its checked parameters. Throws if GitHub has none like it. */
 export function readRequest(method, url, body) {
+  // Octokit drops the slash before an empty path.
+  url.pathname = url.pathname.replace(/^(\/repos\/[^/]+\/[^/]+\/contents)$/, "$1/");
   const operation = operations.find((one) => one.method === method && one.pattern.test(url.pathname));
   if (!operation) throw new Error("The stand-in has no such route.");
   const known = (operation.parameters ?? []).map(resolve);

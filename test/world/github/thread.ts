@@ -21,8 +21,9 @@ export class Issue {
   createdAt;
   updatedAt;
 
-  constructor(repo, { title = "A title", body = "", by = writer }) {
+  constructor(repo, { title = "A title", body = "", by = writer, labels = [] }) {
     checkLength(body);
+    this.labels = labels;
     this.repo = repo;
     this.number = repo.threads.push(this);
     this.title = title;
@@ -83,6 +84,20 @@ export class Issue {
     return comment;
   }
 
+  label(name, by = writer) {
+    this.labels.push(name);
+    this.emit("labeled", by, { label: { name } });
+  }
+
+  unlabel(name, by = writer) {
+    this.labels = this.labels.filter((label) => label !== name);
+    this.emit("unlabeled", by, { label: { name } });
+  }
+
+  emit(action, by, more = {}) {
+    this.repo.emit("issues", { action, issue: this.asIssue(), ...more }, by);
+  }
+
   react(on, content, user) {
     if (!this.reactions.some((old) => old.on === on && old.content === content && old.user === user)) {
       this.reactions.push({ on, content, user });
@@ -101,6 +116,8 @@ export class Pull extends Issue {
   merged = false;
   reviews = [];
   reviewComments = [];
+  /** Who resolved each resolved thread, by the id of its first comment. */
+  resolvedBy = new Map();
 
   constructor(repo, { branch, base, head, fork = false, draft = false, ...issue }) {
     super(repo, issue);
@@ -137,7 +154,49 @@ export class Pull extends Issue {
     };
   }
 
-  emit(action, by, more = {}) {
+  /** Our check, as branch protection sees it: the newest run of that name on the head. */
+  get check() {
+    return this.checks.findLast(({ name }) => name === "Switchboard review");
+  }
+
+  ready(by = this.user) {
+    this.draft = false;
+    this.emit("ready_for_review", by);
+  }
+
+  retarget(base, by = this.user) {
+    const from = this.base;
+    this.base = base;
+    this.emit("edited", by, { changes: { base: { ref: { from } } } });
+  }
+
+  rerun(by = writer) {
+    this.repo.emit("check_run", { action: "rerequested", check_run: this.check }, by);
+  }
+
+  /** Puts it in a merge queue, and returns the commit that the queue wants checked. */
+  enqueue(by = writer) {
+    const head_ref = `refs/heads/gh-readonly-queue/${this.base}/pr-${this.number}-${this.repo.bare.branches()[this.base]}`;
+    const head_sha = this.repo.bare.commit(head_ref, this.head, {}, { message: "Merge" });
+    this.repo.emit("merge_group", { action: "checks_requested", merge_group: { head_sha, head_ref } }, by);
+    return head_sha;
+  }
+
+  resolve(rootId, by = writer, resolved = true) {
+    if (resolved) this.resolvedBy.set(rootId, by);
+    else this.resolvedBy.delete(rootId);
+    const comments = this.reviewComments.filter(
+      ({ id, in_reply_to_id }) => (in_reply_to_id ?? id) === rootId,
+    );
+    const action = resolved ? "resolved" : "unresolved";
+    this.repo.emit(
+      "pull_request_review_thread",
+      { action, pull_request: this.asPull(), thread: { comments } },
+      by,
+    );
+  }
+
+  override emit(action, by, more = {}) {
     this.updatedAt = this.repo.github.time();
     this.repo.emit("pull_request", { action, number: this.number, pull_request: this.asPull(), ...more }, by);
   }
