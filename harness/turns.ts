@@ -101,7 +101,7 @@ export class Turns {
   async #reminder(): Promise<Interjection[]> {
     const nth = this.#reminders;
     const text = nth < MOST_REMINDERS && !this.#spec.windDown.cause && (await this.#spec.reminder?.(nth));
-    return text ? [saying(`reminder-${nth}`, text)] : [];
+    return text && !this.#transcript.interjected.has(text) ? [saying(`reminder-${nth}`, text)] : [];
   }
 
   #followUps(): Promise<Interjection[]> {

@@ -6,7 +6,7 @@ import { DAY } from "./clock.ts";
 import { keys } from "./keys.ts";
 import { readParts } from "./ledger.ts";
 import { Runs } from "./runs.ts";
-import { type Command, script } from "./script.ts";
+import { script } from "./script.ts";
 
 const archive = script("archive", z.null());
 const forget = script("forget", z.null());
@@ -16,16 +16,8 @@ export interface Retention {
   megabytes: number;
 }
 
-/** What else to delete along with a run's record. */
-export type AlsoForget = (id: string, repoId: number) => Command[];
-
 /** Compresses the records of runs that have ended, and deletes those that are too old or, oldest first, over the budget. */
-export async function tidyHistory(
-  redis: Redis,
-  { days, megabytes }: Retention,
-  now: number,
-  also: AlsoForget,
-): Promise<void> {
+export async function tidyHistory(redis: Redis, { days, megabytes }: Retention, now: number): Promise<void> {
   for (const id of await redis.zrange(keys.ended, 0, 199)) {
     const packed = await promisify(zstdCompress)(JSON.stringify(await readParts(redis, id)));
     const parts = [keys.session, keys.events, keys.facts].map((key) => key(id));
@@ -42,18 +34,17 @@ export async function tidyHistory(
       redis.get(keys.archivedBytes),
     ]);
     if (!oldest || (Number(archivedAt) > now - days * DAY && Number(bytes) <= megabytes * 2 ** 20)) return;
-    await forgetRun(redis, oldest, also);
+    await forgetRun(redis, oldest);
   }
 }
 
-async function forgetRun(redis: Redis, id: string, also: AlsoForget): Promise<void> {
-  const repoId = Number(await redis.hget(keys.run(id), "repo"));
+async function forgetRun(redis: Redis, id: string): Promise<void> {
   const parts = [keys.run, keys.session, keys.events, keys.facts, keys.kept].map((key) => key(id));
   await forget(
     redis,
     [keys.run(id), keys.ended, keys.archived, keys.archivedBytes],
     [id],
-    [["DEL", ...parts], ...also(id, repoId)],
+    [["DEL", ...parts]],
   );
 }
 
@@ -64,7 +55,6 @@ async function forgetRun(redis: Redis, id: string, also: AlsoForget): Promise<vo
 export async function purgeRepository(
   redis: Redis,
   repoId: number,
-  also: AlsoForget,
 ): Promise<{ runs: number; stopping: number }> {
   const counts = { runs: 0, stopping: 0 };
   const runs = new Runs(redis);
@@ -73,7 +63,7 @@ export async function purgeRepository(
       if (Number(await redis.hget(key, "repo")) !== repoId) continue;
       const id = key.slice(-16);
       const isLive = await runs.stop(id, { how: "now", by: "the operator" });
-      if (!isLive) await forgetRun(redis, id, also);
+      if (!isLive) await forgetRun(redis, id);
       counts[isLive ? "stopping" : "runs"] += 1;
     }
   }

@@ -96,6 +96,10 @@ export class Ledger implements Facts {
     return this.#redis.lrange(keys.session(this.lease.run.id), 0, -1);
   }
 
+  async events(): Promise<RecordedEvent[]> {
+    return (await this.#redis.lrange(keys.events(this.lease.run.id), 0, -1)).map(readEvent);
+  }
+
   blob(name: string): Promise<Buffer | undefined> {
     return readBlob(this.#redis, this.lease.run.id, name);
   }
@@ -158,7 +162,7 @@ export async function readRun(redis: Redis, id: string): Promise<RunRecord | und
     run: Run.parse(JSON.parse(run)),
     ending: ending ? Ending.parse(JSON.parse(ending)) : undefined,
     session,
-    events: events.map((event) => RecordedEvent.parse(JSON.parse(event))),
+    events: events.map(readEvent),
     get: (fact) => readFact(facts, fact),
   };
 }
@@ -173,3 +177,5 @@ const blobsKey = (id: string, name: string) => (name.startsWith("keep:") ? keys.
 export async function readBlob(redis: Redis, id: string, name: string): Promise<Buffer | undefined> {
   return (await redis.hgetBuffer(blobsKey(id, name), name)) ?? undefined;
 }
+
+const readEvent = (stored: string) => RecordedEvent.parse(JSON.parse(stored));

@@ -19,7 +19,7 @@ const settle = script("outbox-settle", z.number());
 
 /** The commands that fill a thread's outbox, for a script to apply in the same step as their cause. */
 export function postCommands(name: string, thread: Thread, contents: Content[]): Command[] {
-  return contents.flatMap((content) => enqueue({ v: 1, name, thread, content }));
+  return contents.flatMap((content) => enqueue({ v: 1, name, thread, content, at: Date.now() }));
 }
 
 function enqueue(post: Post): Command[] {
@@ -81,6 +81,20 @@ export class Outbox {
           ["LTRIM", keys.undeliverable, 0, KEEP_UNDELIVERABLE - 1],
         ),
     };
+  }
+
+  /** How many posts wait to go to GitHub, and the age of the oldest. */
+  async backlog(): Promise<{ posts: number; oldestMs: number }> {
+    const lines = (await this.#redis.zrange(keys.outboxDue, 0, -1)).filter(
+      (line) => !line.endsWith("-slack"),
+    );
+    const waiting = await Promise.all(
+      lines.map((line) =>
+        Promise.all([this.#redis.llen(keys.outbox(line)), this.#redis.lindex(keys.outbox(line), 0)]),
+      ),
+    );
+    const ages = waiting.map(([, first]) => (first ? Date.now() - Post.parse(JSON.parse(first)).at : 0));
+    return { posts: waiting.reduce((sum, [count]) => sum + count, 0), oldestMs: Math.max(0, ...ages) };
   }
 
   /** Posts that were refused for good, newest first. */

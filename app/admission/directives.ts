@@ -4,6 +4,9 @@ import { code } from "../channels/markdown/write.ts";
 import type { Models } from "../config/models.ts";
 import type { Directive } from "./parse-comment.ts";
 
+/** The presets that people may ask for. */
+export const askable = new Map(presets.entries().filter(([, { internal }]) => !internal));
+
 export function listed(values: Iterable<string>): string {
   const all = [...values];
   return all.slice(0, 30).map(code).join(", ") + (all.length > 30 ? ` and ${all.length - 30} more` : "");
@@ -15,7 +18,7 @@ export function readDirective({ name, value }: Directive, models: Models): Choic
   const invalid = (valid: string) => `${code(`${name}:${value.slice(0, 100)}`)} is not valid. Use ${valid}.`;
   switch (name) {
     case "agent":
-      return presets.has(word) ? { preset: word } : invalid(`one of ${listed(presets.keys())}`);
+      return askable.has(word) ? { preset: word } : invalid(`one of ${listed(askable.keys())}`);
     case "model": {
       const model = models.names.find((known) => known.toLowerCase() === word);
       return model ? { model } : invalid(`one of ${listed(models.names)}`);

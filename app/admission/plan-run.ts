@@ -3,9 +3,10 @@ import { getSupportedThinkingLevels } from "@earendil-works/pi-ai/models";
 import { type Choices, Effort, type Run, runIdOf, UNROUTED } from "../../queue/records/run.ts";
 import { threadKey } from "../../queue/records/thread.ts";
 import { presets } from "../agents/presets.ts";
+import { FALLBACK_PRESET } from "../agents/router.ts";
 import { code } from "../channels/markdown/write.ts";
 import type { Admission, Ask } from "./admission.ts";
-import { listed } from "./directives.ts";
+import { askable, listed } from "./directives.ts";
 
 /** The longest that a run may be and still take a worker's last slot. */
 const SHORT_MINUTES = 30;
@@ -16,6 +17,8 @@ export interface Order extends Partial<
 > {
   /** Goes before the comment's directives, and does not count as one. */
   choices?: Choices;
+  /** False ignores the model and effort that stick to the thread. Automatic runs always do. */
+  inherits?: boolean;
 }
 
 /** The run for an order, or a sentence that says why there is none. Order: directive, thread, repository, operator, preset. */
@@ -25,7 +28,7 @@ export function planRun(
   thread: Choices,
   { config, models, clock }: Pick<Admission, "config" | "models" | "clock">,
 ): Run | string {
-  const { choices: ordered = {}, ...given } = order;
+  const { choices: ordered = {}, inherits: _, ...given } = order;
   const directives = comment?.choices ?? {};
   const layers: Choices[] = [
     ordered,
@@ -44,8 +47,8 @@ export function planRun(
     Math.min(cap, ...layers.map((layer) => layer[key] ?? cap));
 
   const name = first("preset") ?? UNROUTED;
-  const preset = presets.get(name === UNROUTED ? "explore" : name);
-  if (!preset) return `There is no agent ${code(name)}. Use one of ${listed(presets.keys())}.`;
+  const preset = (ordered.preset ? presets : askable).get(name === UNROUTED ? FALLBACK_PRESET : name);
+  if (!preset) return `There is no agent ${code(name)}. Use one of ${listed(askable.keys())}.`;
   if (preset.pullsOnly && request.thread.kind !== "pull") return `${code(name)} works on pull requests only.`;
 
   const model = first("model") ?? models.default;
@@ -74,6 +77,9 @@ export function planRun(
     request,
     rights,
     directives,
+    directed:
+      model !== (ordered.model ?? repoConfig.model ?? models.default) ||
+      effort !== (ordered.effort ?? repoConfig.effort),
     preset: name,
     model,
     effort,

@@ -1,7 +1,7 @@
 import { SECOND } from "../../queue/clock.ts";
 import type { Effects } from "../../queue/effects.ts";
 import type { Request } from "../../queue/records/request.ts";
-import type { Run } from "../../queue/records/run.ts";
+import { hasStatus, type Run } from "../../queue/records/run.ts";
 import { QUEUE_BOUND } from "../../queue/runs.ts";
 import { reply } from "../agents/answer.ts";
 import type { Admission, Ask } from "./admission.ts";
@@ -27,7 +27,7 @@ export async function startRun(
   // A new model starts without the old one's effort, which it may not take.
   const { model, effort } = comment?.choices ?? {};
   const sticky = { model: model ?? settings.model, effort: effort ?? (model ? undefined : settings.effort) };
-  const run = planRun(ask, order, order.automatic ? {} : sticky, admission);
+  const run = planRun(ask, order, order.automatic || order.inherits === false ? {} : sticky, admission);
   if (typeof run === "string") return run;
   if (model || effort)
     await store.update(threadSettings, request.thread, (old) => ({ value: { ...old, ...sticky } }));
@@ -44,7 +44,7 @@ export async function startRun(
   ) {
     return `The queue is full (${QUEUE_BOUND.repository} runs for a repository, ${QUEUE_BOUND.all} in all). Ask again later.`;
   }
-  if (!run.automatic && !run.silent) {
+  if (hasStatus(run)) {
     const queued = {
       kind: "status",
       body: "Queued. This starts when a worker, and this thread, are free.",

@@ -76,7 +76,7 @@ export async function threadBriefing(context: RunContext): Promise<string> {
     );
   const what = thread.kind === "pull" ? "Pull request" : "Issue";
   return paragraphs(
-    `${what} #${thread.number} of ${thread.repo.owner}/${thread.repo.name}:`,
+    `${thread.number ? `${what} #${thread.number} of` : "In"} ${thread.repo.owner}/${thread.repo.name}:`,
     first,
     ...others,
   );

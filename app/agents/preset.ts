@@ -11,6 +11,7 @@ import type { Secrets } from "../../proxy/secrets.ts";
 import type { Clock } from "../../queue/clock.ts";
 import type { Facts, Ledger, RunRecord } from "../../queue/ledger.ts";
 import type { Ending } from "../../queue/records/ending.ts";
+import type { RecordedEvent } from "../../queue/records/event.ts";
 import type { Content } from "../../queue/records/post.ts";
 import type { Choices, Run } from "../../queue/records/run.ts";
 import type { Runs } from "../../queue/runs.ts";
@@ -43,6 +44,8 @@ export interface RunContext {
   runUrl(this: void, id: string): string | undefined;
   /** The last run of this preset in the thread, if this one continues its session. */
   previous: RunRecord | undefined;
+  /** A follow-up waits for the next turn. */
+  hasFollowUp(): boolean;
   /** What was said in the thread, fetched once. */
   messages(): Promise<Message[]>;
   /** When the model's loop ends, on `clock`. */
@@ -67,7 +70,7 @@ export interface Job {
   tools: Tool[];
   /** Set if there is nothing for the model to do. The run goes straight to its post-step. */
   ending?: Ending;
-  /** What the model still owes when it stops, if anything. It gets a few more turns for that, up to three times. */
+  /** What the model still owes when it stops, if anything. It gets a few more turns for each of up to three different reminders. */
   reminder?: (nth: number) => string | undefined | Promise<string | undefined>;
   /** Tools that hand in the result, and so may still be called when a limit has ended the work. */
   finishers?: string[];
@@ -79,6 +82,7 @@ export interface Job {
 export interface Report {
   run: Run;
   facts: Facts;
+  events: RecordedEvent[];
   ending: Ending;
   ms: number;
   now: number;
@@ -92,6 +96,8 @@ export interface Preset {
   /** For `help`. */
   does: string;
   pullsOnly?: boolean;
+  /** Only our own code starts it, and it needs no agent box. */
+  internal?: boolean;
   /** It mostly waits for other runs, which must not have to wait for it. */
   holdsNoSlot?: boolean;
   /** Each run starts a new session, instead of continuing the last one in its thread. */

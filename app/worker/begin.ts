@@ -31,6 +31,7 @@ export async function begin({ ledger, lane, services }: LiveRun): Promise<number
   const most = config.budget.runsPerThreadPerHour;
   if (
     !run.parent &&
+    !run.silent &&
     (await countInWindow(redis, `runs:${threadKey(run.request.thread)}`, HOUR, now)) > most
   ) {
     throw new Error(`This thread has reached its limit of ${most} runs an hour. Ask again later.`);

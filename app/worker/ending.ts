@@ -1,15 +1,14 @@
 import { z } from "zod";
 import type { Effects } from "../../queue/effects.ts";
 import { messageOf } from "../../queue/errors.ts";
-import { fact, type Facts } from "../../queue/ledger.ts";
+import { fact } from "../../queue/ledger.ts";
 import type { Ending } from "../../queue/records/ending.ts";
-import type { Run } from "../../queue/records/run.ts";
+import { hasStatus, type Run } from "../../queue/records/run.ts";
 import { answer } from "../agents/answer.ts";
 import type { Report } from "../agents/preset.ts";
 import { presets } from "../agents/presets.ts";
 import { RepoConfig } from "../config/repository.ts";
 import type { Services } from "./services.ts";
-import { hasStatus } from "./status.ts";
 
 export const startedFact = fact("started-at", z.number());
 
@@ -32,7 +31,7 @@ export const repoConfigOf = (run: Run) => RepoConfig.safeParse(run.repoConfig).d
 
 export function reportOn(
   run: Run,
-  facts: Facts,
+  { facts, events }: Pick<Report, "facts" | "events">,
   ending: Ending,
   { config, secrets, clock, runUrl }: Services,
 ): Report {
@@ -41,6 +40,7 @@ export function reportOn(
   return {
     run,
     facts,
+    events,
     ending: secrets.redactAll(ending),
     ms,
     now,

@@ -27,7 +27,7 @@ export function inboxOf({ ledger, lane, services }: LiveRun, attaching: Attachin
         await ledger.set(seenFact, [...(ledger.get(seenFact) ?? []), originKey(trigger.origin)]);
       const report = reportOn(
         run,
-        { get: () => undefined },
+        { facts: { get: () => undefined }, events: [] },
         { kind: "steered", into: ledger.lease.run.id },
         services,
       );

@@ -1,4 +1,5 @@
 import type { Logger } from "pino";
+import { ringAlarms } from "../../queue/alarms.ts";
 import { MINUTE, SECOND } from "../../queue/clock.ts";
 import { type Delivery, Outbox } from "../../queue/outbox.ts";
 import type { Post } from "../../queue/records/post.ts";
@@ -31,6 +32,10 @@ export class Publisher implements AsyncDisposable {
     const sweep = async () => (await this.#outbox.dueThreads()).forEach((thread) => this.serve(thread));
     this.#looking.use(
       repeat(SECOND / 2, sweep, (error) => log.warn({ err: error }, "Cannot read the outbox")),
+    );
+    const ring = () => ringAlarms(redis, this.#requests, services.clock.now());
+    this.#looking.use(
+      repeat(SECOND / 2, ring, (error) => log.warn({ err: error }, "Cannot ring the alarms")),
     );
     this.#looking.use(signals.on("post", (thread) => this.serve(thread)));
   }

@@ -51,7 +51,7 @@ export class RunSignals implements Disposable {
     const stopped = new Ended({ kind: "stopped", ...stop, text: "" });
     this.windDown.begin({ kind: "stopped", ...stop });
     if (stop.how === "write-up") return this.#after(STOP_WRITE_UP_MS, () => this.#driving.abort(stopped));
-    this.fail(stopped);
+    this.#driving.abort(stopped);
     this.#live.boxes
       .kill()
       .catch((error: unknown) => this.#live.services.log.warn({ err: error }, "Cannot kill a run's boxes"));

@@ -38,8 +38,8 @@ export async function runToEnd(lease: Lease, services: Services, leaving: AbortS
 
   over.abort(new Error("The run is over."));
   const { run } = lease;
-  await stopChildren(run.id, services);
-  const report = reportOn(run, ledger, ending, services);
+  const [events] = await Promise.all([ledger.events(), stopChildren(run.id, services)]);
+  const report = reportOn(run, { facts: ledger, events }, ending, services);
   await runs.end(
     lease,
     report.ending,

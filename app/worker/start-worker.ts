@@ -22,7 +22,7 @@ export function startWorker(services: Services): AsyncDisposable {
       busy: slots.busy(),
     })),
   );
-  const tidy = () => tidyHistory(redis, config.history, clock.now(), () => []);
+  const tidy = () => tidyHistory(redis, config.history, clock.now());
   parts.use(repeat(5 * SECOND, tidy, (error) => log.warn({ err: error }, "Cannot tidy the history")));
   parts.use(consumeRequests(redis, log, (request, isLastTry) => admit(request, isLastTry, services)));
   return parts;

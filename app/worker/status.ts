@@ -3,7 +3,6 @@ import { defineTool, type Tool } from "../../harness/tool.ts";
 import { HOUR, MINUTE, SECOND, sleep } from "../../queue/clock.ts";
 import { countInWindow } from "../../queue/counters.ts";
 import { fact, type Ledger, setting } from "../../queue/ledger.ts";
-import type { Run } from "../../queue/records/run.ts";
 import { defangLine } from "../channels/markdown/defang.ts";
 import { paragraphs } from "../channels/markdown/write.ts";
 import type { Services } from "./services.ts";
@@ -14,8 +13,6 @@ const WRITES_PER_HOUR = 120;
 
 const wantedFact = fact("status", z.string());
 const shownFact = fact("status-shown", z.string());
-
-export const hasStatus = ({ automatic, silent }: Run) => !automatic && !silent;
 
 export function updateStatus(ledger: Ledger): Tool {
   return defineTool({

@@ -4,6 +4,7 @@ import { deadlinesOf } from "../../harness/wind-down.ts";
 import type { Workspace } from "../../harness/workspace/workspace.ts";
 import { fact, setting } from "../../queue/ledger.ts";
 import { Ending } from "../../queue/records/ending.ts";
+import { hasStatus } from "../../queue/records/run.ts";
 import { atLeast } from "../../queue/records/thread.ts";
 import { until } from "../../queue/until.ts";
 import { startRun } from "../admission/start-run.ts";
@@ -21,7 +22,7 @@ import type { LiveRun } from "./live-run.ts";
 import { RunSignals } from "./run-signals.ts";
 import { continueSession, inheritedFact } from "./sessions.ts";
 import { openSpending, type Spending } from "./spending.ts";
-import { hasStatus, keepStatus, updateStatus } from "./status.ts";
+import { keepStatus, updateStatus } from "./status.ts";
 
 const announcedFact = fact("announced", z.boolean());
 /** How the model's part ended. A successor that finds it goes straight to the post-step. */
@@ -48,7 +49,7 @@ export async function work(live: LiveRun): Promise<Ending> {
   // These go on while the router decides.
   const messages = early(channel.messages(thread));
   const fresh = ledger.get(instructionsFact) ? undefined : early(readInstructions(channel, thread.repo));
-  if (!ledger.get(drivenFact)) void early(boxes.agent());
+  if (!ledger.get(drivenFact) && !presets.get(ledger.lease.run.preset)?.internal) void early(boxes.agent());
   await route(live, spending);
 
   const { run } = ledger.lease;
@@ -69,6 +70,7 @@ export async function work(live: LiveRun): Promise<Ending> {
     signal: signals.whole,
     deadline: signals.deadlines.loop,
     previous: await continueSession(ledger, preset, sessions, services),
+    hasFollowUp: () => live.lane.followUps.length > 0,
     messages: () => messages,
     ask: spending.ask,
     mirror: () => boxes.mirror(signals.whole),

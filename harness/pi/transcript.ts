@@ -53,6 +53,7 @@ export class Transcript {
   /** How many times the model has spoken in this run, and that count at each of our interjections. */
   turns = 0;
   readonly interjections = new Map<string, number>();
+  readonly interjected = new Set<string>();
   readonly #inherited: number;
   readonly #open = new Map<string, ToolCall>();
   readonly #failures = new Map<string, { text: string; times: number }>();
@@ -66,11 +67,14 @@ export class Transcript {
   }
 
   add(line: string): void {
-    const { type, id, customType, message } = Entry.parse(JSON.parse(line));
+    const { type, id, customType, content, message } = Entry.parse(JSON.parse(line));
     this.#lastId = id;
     if (++this.length <= this.#inherited) return;
     this.newTokens += roughTokens(line);
-    if (type === "custom_message" && customType) this.interjections.set(customType, this.turns);
+    if (type === "custom_message" && customType) {
+      this.interjections.set(customType, this.turns);
+      this.interjected.add(textOf(content));
+    }
     if (message?.role === "user") this.prompted = true;
     if (message?.role === "assistant") this.#addReply(id, message);
     if (message?.role === "toolResult") this.#addResult(message);

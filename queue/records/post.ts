@@ -32,6 +32,8 @@ export const Post = z.object({
   name: z.string(),
   thread: Thread,
   content: Content,
+  /** When it was made. */
+  at: z.number(),
   /** It was given up on once, and the operator has asked for it again. */
   retried: z.boolean().optional(),
 });

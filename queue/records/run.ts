@@ -34,6 +34,8 @@ export const Run = z.object({
   rights: Rights,
   needs: Rights,
   directives: Choices,
+  /** A directive, this one's or an earlier one's, changed the model or the effort. */
+  directed: z.boolean(),
   preset: z.string(),
   /** The requester's words, without the handle and directives. */
   task: z.string(),
@@ -60,3 +62,6 @@ export type Run = z.infer<typeof Run>;
 export function runIdOf(request: Pick<Request, "id">): string {
   return createHash("sha256").update(request.id).digest("hex").slice(0, 16);
 }
+
+/** Whether the thread is told how it is getting on. */
+export const hasStatus = ({ automatic, silent, parent }: Run) => !automatic && !silent && !parent;

@@ -1,15 +1,14 @@
 import { once } from "node:events";
 import { request } from "node:http";
 import { join } from "node:path";
-import { PassThrough } from "node:stream";
 import { text } from "node:stream/consumers";
 import { afterEach, beforeEach, expect, test } from "@jest/globals";
 import { Models } from "../../app/config/models.ts";
 import { OperatorConfig } from "../../app/config/operator.ts";
 import { mintBearer } from "../../proxy/bearer.ts";
 import { createDoor } from "../../proxy/door.ts";
-import { spendOf } from "../../proxy/meter.ts";
-import { modelRoute } from "../../proxy/model-route.ts";
+import { Meter, spendOf } from "../../proxy/meter.ts";
+import { ModelGateway } from "../../proxy/model-gateway.ts";
 import { Secrets } from "../../proxy/secrets.ts";
 import { systemClock } from "../../queue/clock.ts";
 import { useRedis } from "../support/use-redis.ts";
@@ -38,20 +37,14 @@ beforeEach(async () => {
     KEY: MODEL_KEY,
   }).get("local/scripted");
   ledger = await store.ledger();
-  const caps = { turns: 100, dollars: 10 };
-  const route = modelRoute({
-    access,
-    caps,
+  const meter = new Meter(
     ledger,
-    secrets: new Secrets(),
-    clock: systemClock,
-    onOutcome() {},
-  });
-  door = createDoor({
-    bearerHash: hash,
-    routes: { "/model": route },
-    commands: new PassThrough().end("a command\n"),
-  });
+    () => ({ turns: 2, dollars: 10, tokens: 0, accounts: [] }),
+    async () => {},
+  );
+  const gateway = new ModelGateway(access, meter, new Secrets(), systemClock);
+  const routes = { "/model": (call) => gateway.call(call, { tries: 1, deadline: 0 }) };
+  door = createDoor({ bearerHash: () => hash, routes, bind: async () => "a binding" });
   await once(door.listen(socketPath), "listening");
 });
 afterEach(async () => {
@@ -102,14 +95,19 @@ test("an oversized body, broken JSON and an unknown route reach no provider", as
   expect(model.calls).toEqual([]);
 });
 
-test("only the first caller gets the commands, which hold the bearer", async () => {
-  const ask = () => knock({ "x-api-key": "" }, "/commands", "GET").end().answer;
-  expect(await ask()).toEqual({ status: 200, body: "a command\n" });
+test("only the first caller gets the binding, which holds the bearer", async () => {
+  const ask = () => knock({ "x-api-key": "" }, "/binding").end().answer;
+  expect(await ask()).toEqual({ status: 200, body: '"a binding"' });
   expect((await ask()).status).toBe(401);
 });
 
+test("the turn guard holds whatever the box does", async () => {
+  const ask = async () => (await knock().end(JSON.stringify(QUESTION)).answer).status;
+  expect([await ask(), await ask(), await ask(), model.calls.length]).toEqual([200, 200, 403, 2]);
+});
+
 test("once the run has ended its bearer buys nothing", async () => {
-  await store.runs.end(ledger.lease, { kind: "answered", text: "" }, []);
-  expect((await knock().end(JSON.stringify(QUESTION)).answer).status).not.toBe(200);
+  await store.runs.end(ledger.lease, { kind: "answered", text: "" });
+  await expect(knock().end(JSON.stringify(QUESTION)).answer).rejects.toThrow("hang up");
   expect(model.calls).toEqual([]);
 });

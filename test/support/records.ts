@@ -44,6 +44,7 @@ export function aRun(fields = {}) {
     needs: "write",
     slot: "long",
     directives: {},
+    directed: false,
     repoConfig: {},
     automatic: false,
     silent: false,

@@ -44,7 +44,7 @@ export class World {
   }
 
   /** The environment of a process on `host`. Hosts share nothing but Redis. */
-  environment({ host = "a", backend = "bubblewrap", config = {}, env = {} } = {}) {
+  environment({ host = "a", backend = "bubblewrap", config = {}, env = {}, models = {} } = {}) {
     const dataDir = join(this.dir, host);
     if (!this.dataDirs.has(dataDir)) {
       this.dataDirs.add(dataDir);
@@ -57,12 +57,24 @@ export class World {
       api: "anthropic-messages",
       baseUrl: this.model.url,
       apiKeyEnv: "LOCAL_API_KEY",
-      models: { scripted: SCRIPTED },
+      models: { scripted: SCRIPTED, ...models },
+    };
+    const completions = { ...local, api: "openai-completions", baseUrl: `${this.model.url}/v1` };
+    const others = {
+      completions,
+      responses: { ...completions, api: "openai-responses" },
+      // pi takes this for a provider with a dialect of its own.
+      quirky: { ...completions, baseUrl: `${this.model.url}/cerebras.ai/v1` },
     };
     const sandbox = { backend, baseImage: "switchboard-test-base:local", ...config.sandbox };
     writeFileSync(
       file,
-      stringify({ model: "local/scripted", ...config, providers: { local, ...config.providers }, sandbox }),
+      stringify({
+        model: "local/scripted",
+        ...config,
+        providers: { local, ...others, ...config.providers },
+        sandbox,
+      }),
     );
     return {
       PATH: process.env.PATH,

@@ -34,7 +34,7 @@ export class Model {
 
   async #serve(request, response) {
     const { headers } = request;
-    const wire = wires.find(({ path }) => request.url.split("?")[0] === path);
+    const wire = wires.find(({ path }) => request.url.split("?")[0].endsWith(path));
     const body = await json(request);
     if (!wire || !body.stream) throw new Error("The stand-in serves only its wires' streams.");
     if (wire.keyOf(headers) !== MODEL_KEY) {
