@@ -9,6 +9,8 @@ export const inBox = {
   log: "/run/switchboard.log",
   /** Work box only. */
   workspace: "/workspace",
+  /** Work box only: files that the worker hands in, outside the checkout. */
+  scratch: "/tmp/attachments",
   /** Work box only, read-only: the mirror's git objects. */
   objects: "/run/git-objects",
 };

@@ -3,15 +3,19 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 
 const REDIAL_MS = 100;
+/** Longer than any run. After that, nobody is coming. */
+const ABANDONED_MS = 25 * 60 * 60 * 1000;
 
 /** The socket with the highest fencing token. A worker that lost its lease holds a lower one, and is not heard. */
 export class WorkerSocket {
   readonly #dir: string;
+  readonly #abandoned: NodeJS.Timeout;
   #token = 0;
   #superseded = new AbortController();
 
   constructor(dir: string) {
     this.#dir = dir;
+    this.#abandoned = setTimeout(() => process.exit(1), ABANDONED_MS).unref();
     watch(dir, () => this.#look());
     this.#look();
   }
@@ -38,6 +42,7 @@ export class WorkerSocket {
     const highest = Math.max(0, ...tokens);
     if (highest <= this.#token) return;
     this.#token = highest;
+    this.#abandoned.refresh();
     this.#superseded.abort();
     this.#superseded = new AbortController();
   }

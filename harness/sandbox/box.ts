@@ -1,6 +1,14 @@
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
-import { chmodSync, chownSync, mkdirSync, renameSync, writeFileSync } from "node:fs";
+import {
+  chmodSync,
+  chownSync,
+  existsSync,
+  mkdirSync,
+  readFileSync,
+  renameSync,
+  writeFileSync,
+} from "node:fs";
 import type { Server, Socket } from "node:net";
 import { join } from "node:path";
 import { execa } from "execa";
@@ -16,10 +24,22 @@ export interface BoxHost {
   user: BoxUser;
 }
 
+/** What one box has beyond the usual. */
+export interface Fittings {
+  mounts?: Mount[];
+  env?: Record<string, string>;
+}
+
 const ENVIRONMENT: Record<BoxKind, Record<string, string>> = {
   agent: { PI_OFFLINE: "1" },
   // pi looks for ripgrep under its own directory.
-  work: { PI_OFFLINE: "1", PI_CODING_AGENT_DIR: inBox.runtime, CI: "true", GIT_TERMINAL_PROMPT: "0" },
+  work: {
+    PI_OFFLINE: "1",
+    PI_CODING_AGENT_DIR: inBox.runtime,
+    CI: "true",
+    GIT_TERMINAL_PROMPT: "0",
+    GIT_LFS_SKIP_SMUDGE: "1",
+  },
 };
 
 /** One box: its directory on the host, and the program in it. The directory outlives restarts of the program. */
@@ -55,16 +75,36 @@ export class Box {
     return this;
   }
 
-  start(moreMounts: Mount[] = []): Promise<BoxProcess> {
+  get exists(): boolean {
+    return existsSync(this.dir);
+  }
+
+  get hasRun(): boolean {
+    return this.runtime !== undefined;
+  }
+
+  /** The runtime that it was last started with. That names the version of its program, and so of the protocol. */
+  get runtime(): string | undefined {
+    const file = join(this.dir, "runtime");
+    return existsSync(file) ? readFileSync(file, "utf8") : undefined;
+  }
+
+  /** Its program, if that still runs and is of our version. */
+  async find(): Promise<BoxProcess | undefined> {
+    return this.runtime === this.#host.runtime ? this.#host.sandbox.find(this) : undefined;
+  }
+
+  start({ mounts = [], env }: Fittings = {}): Promise<BoxProcess> {
     const { sandbox, runtime, user } = this.#host;
     const { id, kind, dir } = this;
+    writeFileSync(join(dir, "runtime"), runtime);
     return sandbox.start({
       id,
       kind,
       dir,
       user,
       argv: [`${inBox.runtime}/bin/node`, `${inBox.runtime}/main.mjs`],
-      env: { HOME: inBox.home, LANG: "C.UTF-8", ...ENVIRONMENT[kind] },
+      env: { HOME: inBox.home, LANG: "C.UTF-8", ...env, ...ENVIRONMENT[kind] },
       cwd: kind === "work" ? inBox.workspace : "/tmp",
       mounts: [
         { source: join(runtime, kind), target: inBox.runtime },
@@ -74,7 +114,7 @@ export class Box {
         })),
         { source: join(dir, "sockets"), target: inBox.sockets },
         ...this.#writable(),
-        ...moreMounts,
+        ...mounts,
       ],
     });
   }

@@ -36,6 +36,7 @@ export async function bundleProgram(kind: BoxKind): Promise<string> {
     write: false,
     platform: "node",
     format: "esm",
+    target: "node24",
     external: ["@silvia-odwyer/photon-node"],
     banner: {
       js: `import { createRequire as _require } from "node:module"; const require = _require(import.meta.url);`,

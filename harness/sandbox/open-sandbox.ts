@@ -1,8 +1,8 @@
 import { readFile } from "node:fs/promises";
 import type { Logger } from "pino";
-import { SECOND } from "../../queue/clock.ts";
+import { SECOND, systemClock } from "../../queue/clock.ts";
 import { messageOf, SetupError } from "../../queue/errors.ts";
-import { ToolHost } from "../workspace/tool-host.ts";
+import { SOLE_TENURE, ToolHost } from "../workspace/tool-host.ts";
 import { Box, type BoxHost } from "./box.ts";
 import { bubblewrap } from "./bubblewrap.ts";
 import type { DataDir } from "./data-dir.ts";
@@ -54,8 +54,8 @@ export async function openSandbox(settings: SandboxSettings, data: DataDir, log:
 async function tryOut(host: BoxHost): Promise<void> {
   const box = new Box(host, "work").create();
   try {
-    await using tools = await ToolHost.open(box, 1, []);
-    await tools.exec(["git", "--version"], AbortSignal.timeout(60 * SECOND));
+    await using tools = await ToolHost.open(box, { tenure: SOLE_TENURE, clock: systemClock });
+    await tools.shell("git --version", [], AbortSignal.timeout(60 * SECOND));
   } finally {
     await box.remove();
   }

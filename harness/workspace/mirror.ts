@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { mkdtemp, rename, rm } from "node:fs/promises";
 import { join } from "node:path";
 import type { Git, Remote } from "./git.ts";
@@ -31,6 +31,20 @@ export class Mirror {
     return join(this.git.dir, "objects");
   }
 
+  /** Where history is cut off, if the remote is a shallow clone. */
+  get shallow(): Buffer | undefined {
+    const file = join(this.git.dir, "shallow");
+    return existsSync(file) ? readFileSync(file) : undefined;
+  }
+
+  /** Fetches those of `commits` that it lacks. */
+  async ensure(commits: string[], signal: AbortSignal): Promise<void> {
+    const input = Buffer.from([...new Set(commits)].map((commit) => `${commit}\n`).join(""));
+    const found = await this.git.text(["cat-file", "--batch-check"], { signal, input });
+    const missing = found.match(/^\w+(?= missing$)/gm);
+    if (missing) await this.fetch(missing, signal);
+  }
+
   /** Fetches full ref names or commit ids, in one call, and returns the commit of each. */
   async fetch<const Sources extends string[]>(
     sources: Sources,
@@ -40,7 +54,16 @@ export class Mirror {
     const kept = (source: string) => `refs/fetched/${createHash("sha1").update(source).digest("hex")}`;
     const refspecs = sources.map((source) => `+${source}:${kept(source)}`);
     await this.git.text(
-      ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--", this.remote.url, ...refspecs],
+      [
+        "fetch",
+        "--quiet",
+        "--no-tags",
+        "--update-shallow",
+        "--no-write-fetch-head",
+        "--",
+        this.remote.url,
+        ...refspecs,
+      ],
       {
         signal,
         remote: this.remote,

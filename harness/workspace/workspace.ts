@@ -1,82 +1,130 @@
-import { z } from "zod";
+import { basename } from "node:path";
+import { messageOf } from "../../queue/errors.ts";
 import { until } from "../../queue/until.ts";
 import { inBox } from "../box/layout.ts";
-import type { WorkspaceToolName } from "../box/protocol.ts";
-import type { Tool } from "../tool.ts";
-import type { ToolHost } from "./tool-host.ts";
+import type { ToolResult, WorkspaceToolName } from "../box/protocol.ts";
+import { MAX_PAYLOAD_BYTES } from "../box/work/protocol.ts";
+import { textResult, type Tool } from "../tool.ts";
+import { CommitId } from "./checkout.ts";
+import type { Checkpoints } from "./checkpoints.ts";
+import type { Mirror } from "./mirror.ts";
+import type { ExecOptions, ToolHost } from "./tool-host.ts";
 
-const MAX_BUNDLE_BYTES = 20 * 2 ** 20;
+export { type Checkout, CommitId } from "./checkout.ts";
 
-export const CommitId = z.string().regex(/^[0-9a-f]{40}$/);
+const WRITERS: WorkspaceToolName[] = ["bash", "edit", "write"];
 
-export interface Checkout {
-  commit: string;
-  /** The local branch to make. */
-  branch: string;
-  /** Commits to show as `origin/<name>`. */
-  tracking: Record<string, string>;
-  author: { name: string; email: string };
+/** A work box with a run's files in it. */
+export interface Site {
+  host: ToolHost;
+  mirror: Mirror;
+  checkpoints: Checkpoints;
+  /** What the model should hear about its workspace. Whoever tells it takes it out. */
+  news: string[];
 }
-
-// Names only ever appear after `refs/`, so git cannot take one for an option.
-const CHECK_OUT = `
-  git init --quiet --template= .
-  echo ${inBox.objects} > .git/objects/info/alternates
-  git config user.name "$1"
-  git config user.email "$2"
-  git symbolic-ref HEAD "refs/heads/$3"
-  git reset --quiet --hard "$4"
-  shift 4
-  while [ $# -gt 0 ]; do git update-ref "refs/remotes/origin/$1" "$2"; shift 2; done`;
 
 /** A run's checkout. It lives in the work box, and the worker touches it only by asking the box. */
 export class Workspace {
-  /** Resolves once the files are there. */
-  readonly ready: Promise<unknown>;
-  readonly #host: ToolHost;
+  /** Resolves once the files are there. Until then the model can think, and its calls wait. */
+  readonly ready: Promise<Site>;
 
-  /** Returns at once, so that the model can start while the checkout is fetched and made. */
-  constructor(host: ToolHost, checkout: Promise<Checkout>, signal: AbortSignal) {
-    this.#host = host;
-    this.ready = checkout.then(({ author, branch, commit, tracking }) => {
-      const args = [author.name, author.email, branch, commit, ...Object.entries(tracking).flat()];
-      return host.exec(["sh", "-ec", CHECK_OUT, "sh", ...args], signal);
-    });
+  constructor(site: Promise<Site>) {
+    this.ready = site;
   }
 
   tool(name: WorkspaceToolName): Tool {
+    const answer = async (
+      signal: AbortSignal,
+      ask: (site: Site) => Promise<ToolResult>,
+    ): Promise<ToolResult> => {
+      const site = await until(this.ready, signal);
+      const result = await ask(site).catch((error: unknown) =>
+        textResult(messageOf(error), { isError: true }),
+      );
+      if (WRITERS.includes(name)) site.checkpoints.touch();
+      const news = site.news
+        .splice(0)
+        .map((text) => ({ type: "text" as const, text: `[Switchboard: ${text}]` }));
+      return { ...result, content: [...result.content, ...news] };
+    };
     return {
       declaration: { name },
-      run: async ({ id, args }, signal) => {
-        await until(this.ready, signal);
-        return this.#host.tool(id, name, args, signal);
-      },
+      run: ({ id, args }, signal) => answer(signal, ({ host }) => host.tool(id, name, args, signal)),
+      resume: ({ id, args }, signal) =>
+        answer(signal, ({ host }) =>
+          WRITERS.includes(name) ? host.again(id, signal) : host.tool(id, name, args, signal),
+        ),
+      recorded: (id) => this.#inBackground(({ host }) => host.forget(id)),
     };
   }
 
+  /** Runs a script of our own with `sh -e`, and throws its error output if it fails. What it prints is untrusted. */
+  async shell(script: string, args: string[], signal: AbortSignal, options?: ExecOptions): Promise<Buffer> {
+    return (await until(this.ready, signal)).host.shell(script, args, signal, options);
+  }
+
   async head(signal: AbortSignal): Promise<string> {
-    return CommitId.parse((await this.#shell("git rev-parse --verify HEAD", [], signal)).toString().trim());
+    return CommitId.parse((await this.shell("git rev-parse --verify HEAD", [], signal)).toString().trim());
   }
 
   /** What is changed and not committed, as `git status --short` shows it. */
   async uncommitted(signal: AbortSignal): Promise<string> {
-    return (await this.#shell("git status --porcelain | head -n 20", [], signal)).toString().trimEnd();
+    return (await this.shell("git status --porcelain | head -n 20", [], signal)).toString().trimEnd();
   }
 
   /** Commits whatever is uncommitted, without the repository's hooks. */
   async commitAll(message: string, signal: AbortSignal): Promise<void> {
     const script = `git add --all; git diff --cached --quiet || git -c core.hooksPath=/dev/null commit --quiet -m "$1"`;
-    await this.#shell(script, [message], signal);
+    await this.shell(script, [message], signal);
   }
 
   /** The commits after `base` up to `head`, as a git bundle. */
-  bundle(base: string, head: string, signal: AbortSignal): Promise<Buffer> {
-    const script = `git update-ref refs/outgoing "$2"; git bundle create --quiet - refs/outgoing "^$1"`;
-    return this.#shell(script, [base, head], signal, MAX_BUNDLE_BYTES);
+  bundle(base: string | string[], head: string, signal: AbortSignal): Promise<Buffer> {
+    const script = `git update-ref refs/outgoing "$1"; shift; git bundle create --quiet - refs/outgoing --not "$@"`;
+    return this.shell(script, [head, base].flat(), signal, { maxBytes: MAX_PAYLOAD_BYTES });
   }
 
-  async #shell(script: string, args: string[], signal: AbortSignal, maxBytes?: number): Promise<Buffer> {
-    await until(this.ready, signal);
-    return this.#host.exec(["sh", "-ec", script, "sh", ...args], signal, maxBytes);
+  /** Makes the checkout that of another of the remote's commits. Only ignored files are kept. */
+  async moveTo(commit: string, signal: AbortSignal): Promise<void> {
+    const { mirror, checkpoints } = await until(this.ready, signal);
+    await mirror.ensure([CommitId.parse(commit)], signal);
+    await this.shell(`git reset --quiet --hard "$1"; git clean --quiet -fd`, [commit], signal);
+    await checkpoints.addBase(commit);
+  }
+
+  /** Puts a file outside the checkout, and returns its path in the box. */
+  async putFile(name: string, bytes: Buffer, signal: AbortSignal): Promise<string> {
+    if (bytes.length > MAX_PAYLOAD_BYTES)
+      throw new Error(`${name} is over ${MAX_PAYLOAD_BYTES / 2 ** 20} MB.`);
+    const path = `${inBox.scratch}/${basename(name)
+      .replaceAll(/^\.*$|[^\p{L}\p{N}._-]/gu, "_")
+      .slice(-60)}`;
+    await this.shell(`mkdir -p ${inBox.scratch}; cat > "$1"`, [path], signal, { input: bytes });
+    return path;
+  }
+
+  /** Any file that the box can see. Throws if it is larger than `maxBytes`. */
+  async readFile(path: string, maxBytes: number, signal: AbortSignal): Promise<Buffer> {
+    const script = `[ -f "$1" ] || { printf '%s is not a file.' "$1" >&2; exit 1; }; cat < "$1"`;
+    const bytes = await this.shell(script, [path], signal, {
+      maxBytes: Math.min(maxBytes, MAX_PAYLOAD_BYTES),
+    });
+    if (bytes.length > maxBytes) throw new Error(`${path} is too large.`);
+    return bytes;
+  }
+
+  /** Saves the work, in the background, as it stands when the session has `lines` lines. */
+  checkpoint(lines: number): void {
+    this.#inBackground(({ checkpoints }) => checkpoints.take(lines));
+  }
+
+  /** The remote has `head` now, so the checkpoint can let go of it. */
+  pushed(head: string): void {
+    this.#inBackground(({ checkpoints }) => checkpoints.addBase(head));
+  }
+
+  #inBackground(work: (site: Site) => unknown): void {
+    // A workspace that cannot be made fails its run through `ready`.
+    this.ready.then(work).catch(() => {});
   }
 }

@@ -5,7 +5,8 @@ import { pino } from "pino";
 import { Box } from "../../harness/sandbox/box.ts";
 import { prepareDataDir } from "../../harness/sandbox/data-dir.ts";
 import { openSandbox } from "../../harness/sandbox/open-sandbox.ts";
-import { ToolHost } from "../../harness/workspace/tool-host.ts";
+import { SOLE_TENURE, ToolHost } from "../../harness/workspace/tool-host.ts";
+import { systemClock } from "../../queue/clock.ts";
 import { removeDir, scratchDir } from "../world/scratch.ts";
 import { BASE_IMAGE } from "./private-docker.ts";
 
@@ -30,7 +31,7 @@ export function useBoxes(backend) {
     },
     async open() {
       const box = new Box(boxes.host, "work").create();
-      const host = await ToolHost.open(box, 1, []);
+      const host = await ToolHost.open(box, { tenure: SOLE_TENURE, clock: systemClock });
       opened.push({ box, host });
       let calls = 0;
       const tool = async (name, args, stop = signal) =>

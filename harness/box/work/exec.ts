@@ -1,24 +1,43 @@
-import { execFile } from "node:child_process";
+import { spawn } from "node:child_process";
+import { addAbortListener, once } from "node:events";
 import { inBox } from "../layout.ts";
-import type { ExecResult } from "../protocol.ts";
+import type { ExecJob, ExecResult } from "./protocol.ts";
+
+/** Time for git to remove its lock files. */
+const GRACE_MS = 500;
 
 /** Runs one of the worker's own commands in the workspace. Throws if it prints more than `maxBytes`. */
-export function exec(
-  [file = "", ...args]: string[],
-  maxBytes: number,
-  signal: AbortSignal,
-): Promise<ExecResult> {
-  const options = { cwd: inBox.workspace, encoding: "buffer", maxBuffer: maxBytes, signal } as const;
-  return new Promise((resolve, reject) => {
-    execFile(file, args, { ...options, killSignal: "SIGKILL" }, (error, stdout, stderr) => {
-      const exitCode = error ? error.code : 0;
-      if (typeof exitCode === "number") {
-        resolve({ exitCode, stdout: stdout.toString("base64"), stderr: stderr.subarray(-2000).toString() });
-      } else if (exitCode === "ERR_CHILD_PROCESS_STDIO_MAXBUFFER") {
-        reject(new Error(`The output is over the limit of ${Math.round(maxBytes / 2 ** 20)} MB.`));
-      } else {
-        reject(error);
-      }
-    }).stdin?.end();
-  });
+export async function exec({ argv, input, maxBytes }: ExecJob, signal: AbortSignal): Promise<ExecResult> {
+  signal.throwIfAborted();
+  const [file = "", ...args] = argv;
+  const child = spawn(file, args, { cwd: inBox.workspace, detached: true });
+  await once(child, "spawn");
+  const signalAll = (name: NodeJS.Signals) => {
+    try {
+      process.kill(-Number(child.pid), name);
+    } catch {
+      // They have all ended.
+    }
+  };
+  let lastResort: NodeJS.Timeout | undefined;
+  const end = () => {
+    signalAll("SIGTERM");
+    for (const stream of [child.stdout, child.stderr]) stream.destroy();
+    lastResort ??= setTimeout(() => signalAll("SIGKILL"), GRACE_MS);
+  };
+  using _ = addAbortListener(signal, end);
+
+  const stdout: Buffer[] = [];
+  let [size, stderr] = [0, ""];
+  child.stdout.on("data", (chunk: Buffer) =>
+    (size += chunk.length) > maxBytes ? end() : stdout.push(chunk),
+  );
+  child.stderr.setEncoding("utf8").on("data", (text: string) => (stderr = (stderr + text).slice(-2000)));
+  child.stdin.on("error", () => {}).end(Buffer.from(input, "base64"));
+  const [exitCode] = await once(child, "close");
+
+  signal.throwIfAborted();
+  if (size > maxBytes)
+    throw new Error(`The output is over the limit of ${maxBytes.toLocaleString("en")} bytes.`);
+  return { exitCode: exitCode ?? 137, stdout: Buffer.concat(stdout).toString("base64"), stderr };
 }

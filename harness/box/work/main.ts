@@ -3,41 +3,42 @@ import { mkdirSync } from "node:fs";
 import { connect } from "node:net";
 import { inBox } from "../layout.ts";
 import { LineSplitter } from "../lines.ts";
-import type { HostJob, HostRequest } from "../protocol.ts";
 import { WorkerSocket } from "../worker-socket.ts";
-import { exec } from "./exec.ts";
-import { runTool } from "./tools.ts";
+import { Jobs } from "./jobs.ts";
+import type { HostRequest } from "./protocol.ts";
 
 mkdirSync(inBox.home, { recursive: true });
-// Last, so that the image's own Node comes first.
-process.env.PATH += `:${inBox.runtime}/bin`;
+// Ours is last, so that the image's own Node comes first.
+const path = [
+  process.env.SWITCHBOARD_PATH,
+  `${inBox.home}/.local/bin`,
+  process.env.PATH,
+  `${inBox.runtime}/bin`,
+];
+process.env.PATH = path.filter(Boolean).join(":");
 
-const running = new Map<string, AbortController>();
-
-async function perform(id: string, job: HostJob): Promise<object> {
-  const stop = new AbortController();
-  running.set(id, stop);
-  try {
-    const work =
-      job.op === "tool"
-        ? runTool(job.name, job.args, stop.signal)
-        : exec(job.argv, job.maxBytes, stop.signal);
-    return { id, result: await work };
-  } catch (error) {
-    return { id, error: Error.isError(error) ? error.message : String(error) };
-  } finally {
-    running.delete(id);
-  }
-}
+const jobs = new Jobs();
 
 await new WorkerSocket(inBox.sockets).persist(async (path, signal) => {
+  await jobs.endExecs();
   const socket = connect({ path, signal });
   const lines = new LineSplitter();
+  const reply = (id: string, outcome: object) =>
+    socket.writable && socket.write(`${JSON.stringify({ id, ...outcome })}\n`);
   for await (const chunk of socket) {
     for (const line of lines.push(chunk)) {
       const request: HostRequest = JSON.parse(line);
-      if (request.op === "abort") running.get(request.id)?.abort();
-      else void perform(request.id, request).then((reply) => socket.write(`${JSON.stringify(reply)}\n`));
+      switch (request.op) {
+        case "ping":
+          reply(request.id, {});
+          break;
+        case "abort":
+        case "forget":
+          jobs[request.op](request.id);
+          break;
+        default:
+          void jobs.perform(request.id, request).then((outcome) => reply(request.id, outcome));
+      }
     }
   }
   throw new Error("The worker hung up.");
