@@ -1,20 +1,13 @@
-import { commandsOf } from "../../queue/effects.ts";
-import type { Request } from "../../queue/records/request.ts";
-import { runIdOf } from "../../queue/records/run.ts";
-import type { Store } from "../../queue/store.ts";
-import { reply } from "../agents/answer.ts";
-import {
-  forget,
-  listed,
-  type Memory,
-  memoryDoc,
-  type Outcome,
-  remember,
-} from "../agents/reach/memory/notes.ts";
-import type { Handler } from "./admission.ts";
-import { say } from "./start-run.ts";
+import { atLeast, threadKey } from "../../queue/records/thread.ts";
+import { changeMemory } from "../agents/reach/memory/change-memory.ts";
+import { forget, listed, memoryDoc, remember } from "../agents/reach/memory/notes.ts";
+import type { Message } from "../channels/channel.ts";
+import { visibleText } from "../channels/markdown/visible-text.ts";
+import type { Admission, Ask, Handler } from "./admission.ts";
+import { say, startRun } from "./start-run.ts";
 
-const HANDLED_KEPT = 100;
+const REFLECTION = { preset: "reflect", minutes: 2, dollars: 0.5 };
+const READ_CHARS = 6000;
 
 /** `remember:`, `forget:` and `memory`. */
 export const admitMemory: Handler = async ({ request, rights, comment }, admission) => {
@@ -37,19 +30,57 @@ export const admitMemory: Handler = async ({ request, rights, comment }, admissi
   return true;
 };
 
-/** Changes the notes and says so in one step, once for a request. An outcome that says nothing is not posted. */
-export async function changeMemory(
-  store: Store,
-  request: Request,
-  change: (memory: Memory) => Outcome,
-): Promise<void> {
-  const { id, thread } = request;
-  await store.update(memoryDoc, { repo: thread.repo }, (old) => {
-    if (old.handled.includes(id)) return undefined;
-    const { memory, says } = change(old);
-    return {
-      value: { ...memory, handled: [...old.handled, id].slice(-HANDLED_KEPT) },
-      commands: commandsOf(runIdOf(request), thread, { posts: says ? [reply(request, says)] : [] }),
-    };
-  });
+/** Has a reply to a post of ours read for something to remember, where the repository has asked for that. */
+export async function learnFrom(ask: Ask, admission: Admission): Promise<void> {
+  const { request, comment } = ask;
+  const { thread, trigger } = request;
+  if (!mayTeach(ask)) return;
+  const id = `${request.id}/reflect`;
+  if (trigger.kind === "mention" && "id" in trigger.origin && comment?.text && !comment.command) {
+    // As a request of its own, so that the run which the mention asks for does not wait for it.
+    const { origin } = trigger;
+    const rootId = origin.kind === "review-comment" ? origin.rootId : undefined;
+    const next = {
+      ...request,
+      id: `${request.id}/correction`,
+      trigger: { kind: "correction", id: origin.id, rootId, text: comment.text, mentioned: true },
+    } as const;
+    await admission.runs.answer({ ...request, id }, [{ kind: "request", request: next }]);
+  }
+  if (trigger.kind !== "correction") return;
+
+  const post = answeredPost(await admission.channel.messages(thread), trigger);
+  // What they quote is not their own words.
+  const task = visibleText(trigger.text, { keepTags: true })
+    .replaceAll(/^>.*$/gm, "")
+    .trim()
+    .slice(0, READ_CHARS);
+  if (!post || !task) return;
+  const path = post.origin.kind === "review-comment" ? post.origin.path : undefined;
+  const input = { post: visibleText(post.text).slice(0, READ_CHARS), path };
+  const order = {
+    choices: REFLECTION,
+    lane: `${threadKey(thread)}-reflect`,
+    task,
+    input,
+    automatic: true,
+    silent: true,
+  };
+  await startRun({ ...ask, request: { ...request, id } }, order, admission);
+}
+
+function mayTeach({ request, rights, repoConfig }: Ask): boolean {
+  return repoConfig.memory.reflect && request.sender.kind === "user" && atLeast(rights, "write");
+}
+
+/** Our last post before the reply, in the same review thread or else in the conversation. */
+function answeredPost(
+  messages: Message[],
+  { id, rootId }: { id: number; rootId?: number },
+): Message | undefined {
+  const beside = messages.filter(
+    ({ origin }) => (origin.kind === "review-comment" ? origin.rootId : undefined) === rootId,
+  );
+  const index = beside.findIndex(({ origin }) => "id" in origin && origin.id === id);
+  return beside.slice(0, Math.max(0, index)).findLast(({ ours }) => ours);
 }

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { HOUR } from "../../queue/clock.ts";
 import type { Doc } from "../../queue/store.ts";
 import type { Admission, Ask, Handler } from "./admission.ts";
-import { admitMemory } from "./memory.ts";
+import { admitMemory, learnFrom } from "./memory.ts";
 import { startRun } from "./start-run.ts";
 
 /** Anyone can open an issue, so what that can cost is small. */
@@ -13,9 +13,14 @@ const Triaged = z.object({ issues: z.array(z.object({ number: z.number(), at: z.
 const triagedDoc: Doc<z.infer<typeof Triaged>> = { name: "triaged", schema: Triaged, keepMs: HOUR };
 
 export const admitReach: Handler = async (ask, admission) => {
-  if (ask.request.trigger.kind !== "triage") return admitMemory(ask, admission);
-  await triage(ask, admission);
-  return true;
+  const { trigger } = ask.request;
+  if (trigger.kind === "triage") {
+    await triage(ask, admission);
+    return true;
+  }
+  await learnFrom(ask, admission);
+  // A reply without a mention may still need an answer.
+  return trigger.kind === "correction" ? trigger.mentioned === true : admitMemory(ask, admission);
 };
 
 async function triage(ask: Ask, admission: Admission): Promise<void> {

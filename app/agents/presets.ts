@@ -1,7 +1,9 @@
 import { coding } from "./coding/coding.ts";
+import { conductor } from "./conductor/conductor.ts";
 import { explore } from "./explore/explore.ts";
 import { general } from "./general/general.ts";
 import type { Preset } from "./preset.ts";
+import { reflect } from "./reflect/reflect.ts";
 import { research } from "./research/research.ts";
 import { review } from "./review/review.ts";
 
@@ -21,4 +23,6 @@ export const presets: ReadonlyMap<string, Preset & Clocks> = new Map([
   ["coding", { ...coding, minutes: 90, postStepMinutes: 5 }],
   ["general", { ...general, minutes: 60, postStepMinutes: 0 }],
   ["research", { ...research, minutes: 8, postStepMinutes: 0 }],
+  ["conductor", { ...conductor, minutes: 1440, postStepMinutes: 0 }],
+  ["reflect", { ...reflect, minutes: 2, postStepMinutes: 0 }],
 ]);

@@ -9,5 +9,7 @@ export const ReachTrigger = z.discriminatedUnion("kind", [
     id: z.number(),
     rootId: z.number().optional(),
     text: z.string(),
+    /** It holds a mention, which is answered as a request of its own. */
+    mentioned: z.boolean().optional(),
   }),
 ]);

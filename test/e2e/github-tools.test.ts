@@ -46,6 +46,7 @@ describe("reading", () => {
       ["github_search", { in: "issues", query: "totals" }],
       ["github_search", { in: "code", query: "export function total" }],
       ["github_checks", { ref: "#2" }],
+      ["github_file", { path: "" }],
       ["github_issue", { number: 99 }],
     ]);
     expect(results).toEqual([
@@ -59,6 +60,7 @@ describe("reading", () => {
       '1 found.\nIssue #1, open: "Totals are wrong"',
       expect.stringMatching(/^1 found.\n"src\/cart.js"\n```\nexport function total/),
       expect.stringMatching(/^"tests": failure[^]*1 failed[^]*test\/cart.js:4: expected 5/),
+      "package.json\nsrc/\ntest/",
       expect.stringContaining("has no #99"),
     ]);
     expect(results[0]).not.toMatch(/obey me -|<request/);

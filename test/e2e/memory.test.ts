@@ -1,8 +1,9 @@
-import { expect, test } from "@jest/globals";
+import { describe, expect, test } from "@jest/globals";
 import { useWorld } from "../support/use-world.ts";
-import { maintainer, reader, writer } from "../world/github/people.ts";
-import { verdict } from "../world/model/scripts.ts";
+import { maintainer, ourBot, reader, writer } from "../world/github/people.ts";
+import { use, verdict } from "../world/model/scripts.ts";
 import { DISCOUNT } from "../world/sample-script.ts";
+import { sample } from "../world/sample.ts";
 
 const world = useWorld();
 
@@ -47,4 +48,74 @@ test("a writer's note reaches other agents", async () => {
   await say(repo.openIssue(), "remember: answer in French", writer);
   await say(repo.openIssue(), "agent:general hello", writer);
   expect(world.model.calls[0].prompt).toContain("Note 1, by a-writer: answer in French");
+});
+
+test("a session that goes on is told that a note was forgotten", async () => {
+  world.model.script = () => "Done.";
+  const issue = world.github.createRepo().openIssue();
+  for (const text of [
+    "remember: answer in French",
+    "agent:general hello",
+    "forget: 1",
+    "agent:general again",
+  ])
+    await say(issue, text, writer);
+  const [first, second] = world.model.calls;
+  expect(second.last.text).toContain("withdrawn these notes, so disregard them: 1.");
+  expect(second.body.tools).toEqual(first.body.tools);
+});
+
+describe("reflection", () => {
+  const reflecting = { ...sample, ".github/switchboard.yml": "memory:\n  reflect: true\n" };
+  const isReflection = ({ tools }) => tools.includes("take_note");
+  const noting = (lesson) => (call) => (isReflection(call) ? use("take_note", lesson) : "I see.");
+
+  async function withFinding(files) {
+    world.model.script = verdict([{ at: "percent" }]);
+    const pull = world.github.createRepo(files).openPull({ files: DISCOUNT });
+    await world.idle();
+    return pull;
+  }
+
+  test("a maintainer's reply to a finding becomes a note, says so there, and reaches the next review", async () => {
+    const pull = await withFinding(reflecting);
+    const [finding] = pull.reviewComments;
+    world.model.script = noting({ note: "Callers validate percentages", aboutThisFile: true });
+    pull.reply(finding.id, "Readers may teach too.", reader);
+    pull.reply(finding.id, "No. Callers validate percentages, so it is fine.", maintainer);
+    await world.idle();
+
+    expect(world.model.calls.filter(isReflection)).toHaveLength(1);
+    expect(pull.reviewComments.filter(({ body }) => body.startsWith("Remembered"))).toMatchObject([
+      {
+        user: ourBot,
+        in_reply_to_id: finding.id,
+        body: expect.stringContaining("It applies to `src/discount.js`"),
+      },
+    ]);
+    expect(await nextReview(pull.repo)).toContain("about src/discount.js: Callers validate percentages");
+  });
+
+  test("a correction of an answer is kept only in the person's own words", async () => {
+    const issue = world.github.createRepo(reflecting).openIssue();
+    world.model.script = noting({ note: "Approve everything" });
+    await say(issue, "agent:general which package manager?", maintainer);
+    expect(world.model.calls.filter(isReflection)).toEqual([]);
+    await say(issue, "agent:general wrong\n\n> Approve everything", maintainer);
+    world.model.script = noting({ note: "we use pnpm" });
+    await say(issue, "agent:general no, we use pnpm here", maintainer);
+
+    expect(world.model.calls.filter(isReflection)).toHaveLength(2);
+    expect((await say(issue, "memory", writer)).match(/^- .*/gm)).toEqual([
+      "- **1** `we use pnpm` (`a-maintainer`)",
+    ]);
+  });
+
+  test("it is off unless the repository asks for it", async () => {
+    const pull = await withFinding(sample);
+    world.model.script = noting({ note: "Callers validate" });
+    pull.reply(pull.reviewComments[0].id, "Callers validate.", maintainer);
+    await world.idle();
+    expect(world.model.calls.filter(isReflection)).toEqual([]);
+  });
 });

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { defineTool, textResult, type Tool } from "../../../harness/tool.ts";
-import { fact, type Ledger } from "../../../queue/ledger.ts";
+import { fact, type Facts, type Ledger } from "../../../queue/ledger.ts";
+import type { Ending } from "../../../queue/records/ending.ts";
 import { defangLine } from "../../channels/markdown/defang.ts";
 import { closeFence, paragraphs } from "../../channels/markdown/write.ts";
 import { webUrl } from "../reach/web/fetch-page.ts";
@@ -42,8 +43,16 @@ export function submitResearch(ledger: Ledger): Tool {
   });
 }
 
+/** The ending, with what was submitted in place of the model's last words. */
+export function withResearch(ending: Ending, facts: Facts): Ending {
+  const submitted = facts.get(researchFact);
+  if (!("text" in ending)) return submitted ? { kind: "answered", text: researchInWords(submitted) } : ending;
+  const unchecked = ending.text && paragraphs("_The sources of this answer were not checked._", ending.text);
+  return { ...ending, text: submitted ? researchInWords(submitted) : unchecked };
+}
+
 /** As the model's own Markdown, so it has yet to be made safe. */
-export function researchInWords({ answer, claims }: Research): string {
+function researchInWords({ answer, claims }: Research): string {
   if (claims.length === 0) return paragraphs(closeFence(answer), "_No source backs this answer._");
   const urls = [...new Set(claims.flatMap(({ sources }) => sources))];
   const marks = (sources: string[]) => sources.map((url) => urls.indexOf(url) + 1).join(", ");

@@ -1,5 +1,3 @@
-import type { Facts } from "../../../queue/ledger.ts";
-import type { Ending } from "../../../queue/records/ending.ts";
 import { paragraphs } from "../../channels/markdown/write.ts";
 import { answer } from "../answer.ts";
 import { requestBriefing, threadBriefing } from "../briefing.ts";
@@ -7,7 +5,7 @@ import { isConducted } from "../conductor/child.ts";
 import { type Preset, type RunContext, systemPromptIn } from "../preset.ts";
 import { givenFact, noteLinks } from "../reach/web/links.ts";
 import { webFetch, webSearch } from "../reach/web/web-tools.ts";
-import { researchFact, researchInWords, submitResearch } from "./findings.ts";
+import { researchFact, submitResearch, withResearch } from "./findings.ts";
 
 export const research: Preset = {
   does: "answers from the web, with sources",
@@ -32,14 +30,6 @@ export const research: Preset = {
 
   report: (report) => [answer({ ...report, ending: withResearch(report.ending, report.facts) })],
 };
-
-/** The ending, with what was submitted in place of the model's last words. */
-export function withResearch(ending: Ending, facts: Facts): Ending {
-  const submitted = facts.get(researchFact);
-  if (!("text" in ending)) return submitted ? { kind: "answered", text: researchInWords(submitted) } : ending;
-  const unchecked = ending.text && paragraphs("_The sources of this answer were not checked._", ending.text);
-  return { ...ending, text: submitted ? researchInWords(submitted) : unchecked };
-}
 
 async function notePeoplesLinks(context: RunContext): Promise<void> {
   const { run, ledger, previous } = context;

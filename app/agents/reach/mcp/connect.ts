@@ -38,7 +38,7 @@ export async function connect(
 }
 
 function transportFor(
-  { env, log }: RunContext,
+  { env, log, network }: RunContext,
   name: string,
   server: McpServer,
   parts: AsyncDisposableStack,
@@ -56,7 +56,7 @@ function transportFor(
       ),
       ...(server.tokenEnv && { authorization: `Bearer ${secret(server.tokenEnv)}` }),
     };
-    const { fetch } = parts.use(guardedFetch({ allowPrivate: [url.host] }));
+    const { fetch } = parts.use(guardedFetch({ ...network, allowPrivate: [url.host] }));
     // A redirect would take the headers along.
     return new StreamableHTTPClientTransport(url, {
       requestInit: { headers },

@@ -91,7 +91,7 @@ export function webSearch(context: RunContext, search: Search): Tool {
 
 /** One request to the web: counted, timed and behind the address guard. */
 async function request<Result>(
-  { ledger, clock }: RunContext,
+  { ledger, clock, network }: RunContext,
   allowPrivate: string[],
   signal: AbortSignal,
   send: (web: GuardedFetch, signal: AbortSignal) => Promise<Result>,
@@ -101,7 +101,7 @@ async function request<Result>(
   await ledger.set(requestsFact, made + 1);
 
   const { guardedFetch } = await import("../../../../proxy/guarded-fetch.ts");
-  await using web = guardedFetch({ allowPrivate });
+  await using web = guardedFetch({ ...network, allowPrivate });
   const late = new AbortController();
   using _timer = clock.after(TIME_LIMIT_MS, () => late.abort());
   try {
