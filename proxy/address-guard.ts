@@ -17,8 +17,8 @@ export interface GuardOptions {
   allowPrivate?: readonly string[];
   upstream?: Upstream;
   resolve?: (host: string) => Promise<string[]>;
-  /** Connects to the first of `addresses` that answers. It must not look a name up. */
-  dial?: (addresses: string[], port: number, signal: AbortSignal) => Promise<Socket>;
+  /** Connects to the first of `addresses` that answers. It must not look `host` up again. */
+  dial?: (addresses: string[], port: number, signal: AbortSignal, host: string) => Promise<Socket>;
 }
 
 export class AddressRefusedError extends Error {
@@ -72,7 +72,7 @@ export class AddressGuard {
     if (!isPublic && !isListed(this.#options.allowPrivate ?? [], host, port))
       throw new AddressRefusedError(host);
     signal.throwIfAborted();
-    return proxy ? this.#tunnel(proxy, host, port, signal) : this.#dial(addresses, port, signal);
+    return proxy ? this.#tunnel(proxy, host, port, signal) : this.#dial(addresses, port, signal, host);
   }
 
   async #addressesOf(host: string): Promise<string[]> {
@@ -94,7 +94,7 @@ export class AddressGuard {
 
   async #tunnel(proxy: URL, host: string, port: number, signal: AbortSignal): Promise<Socket> {
     const name = plainHost(proxy.hostname);
-    const tcp = await this.#dial(await this.#addressesOf(name), portOf(proxy), signal);
+    const tcp = await this.#dial(await this.#addressesOf(name), portOf(proxy), signal, name);
     const toProxy =
       proxy.protocol === "https:"
         ? connectTls({ socket: tcp, host: name, servername: isIP(name) ? undefined : name })
@@ -133,11 +133,16 @@ async function resolveName(host: string): Promise<string[]> {
   return (await lookup(host, { all: true })).map(({ address }) => address);
 }
 
-async function dialAddresses(addresses: string[], port: number, signal: AbortSignal): Promise<Socket> {
+async function dialAddresses(
+  addresses: string[],
+  port: number,
+  signal: AbortSignal,
+  host: string,
+): Promise<Socket> {
   const known = addresses.map((address) => ({ address, family: isIP(address) }));
-  // Node races the addresses of a name, so we give it a name and answer the look-up ourselves.
+  // Node races the addresses of a name, so we give it the name and answer the look-up ourselves.
   const socket = connect({
-    host: "localhost",
+    host,
     port,
     noDelay: true,
     autoSelectFamily: true,

@@ -83,7 +83,7 @@ export const operator = {
       privateHosts: z
         .array(HostPattern)
         .default([])
-        .describe("Hosts that web_fetch may reach at a private address."),
+        .describe("Hosts that the runs of private repositories may fetch from at a private address."),
     })
     .prefault({}),
   mcp: z

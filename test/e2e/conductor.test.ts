@@ -31,6 +31,8 @@ describe("with a single slot", () => {
 
   test("three children finish and are heard, though the worker is killed while the conductor waits", async () => {
     const slow = held("The cart skips a line.");
+    const waiting = Promise.withResolvers<void>();
+    const later = (step) => () => waiting.promise.then(() => step);
     const three = [
       spawn("explore", "code"),
       spawn("general", "issues", { from: "conversation" }),
@@ -44,17 +46,18 @@ describe("with a single slot", () => {
         echo,
       ),
       {
-        code: steps(bash("cat src/cart.js"), slow),
-        issues: steps(use("open_issue", { title: "No", body: "No." }), echo),
-        web: steps(use("submit_research", { answer: "Nobody else has it.", claims: [] })),
+        code: steps(later(bash("cat src/cart.js")), slow),
+        issues: steps(later(use("open_issue", { title: "No", body: "No." })), echo),
+        web: steps(later(use("submit_research", { answer: "Nobody else has it.", claims: [] }))),
       },
     );
     const repo = world.github.createRepo();
     const issue = repo.openIssue({
       body: "@switchboard agent:conductor budget:$4 budget:30m why is the total wrong?",
     });
-    await slow.reached;
     await untilWaiting(world, repo);
+    waiting.resolve();
+    await slow.reached;
     await world.processes.at(-1).stop("SIGKILL");
     await world.spawn();
     slow.release();

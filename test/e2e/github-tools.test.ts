@@ -5,7 +5,7 @@ import { steps } from "../world/model/scripts.ts";
 import { DISCOUNT } from "../world/sample-script.ts";
 import { sample } from "../world/sample.ts";
 
-const alsoRead = { "acme/*": ["acme/lib", "acme/vault", "acme/docs"] };
+const alsoRead = { "acme/*": ["acme/lib", "acme/vault", "acme/docs", "other/open"] };
 const world = useWorld({ config: { alsoRead, issueWrites: 3, allowTriage: true } });
 
 /** Has `general` make each list of calls in one turn, and gives what each call was answered. */
@@ -71,8 +71,9 @@ describe("reading", () => {
     const [, vault, docs] = ["lib", "vault", "docs", "unlisted"].map(named);
     vault.roles.delete(writer);
     docs.private = false;
+    Object.assign(named("open"), { owner: "other", private: false });
     const calls = [
-      ...["ACME/lib", "acme/vault", "acme/docs", "acme/unlisted"].map((repo) => [
+      ...["ACME/lib", "acme/vault", "acme/docs", "other/open", "acme/unlisted"].map((repo) => [
         "github_file",
         { repo, path: "a.txt" },
       ]),
@@ -83,6 +84,7 @@ describe("reading", () => {
     const rest = [
       refused,
       "inside docs",
+      "inside open",
       refused,
       expect.stringContaining("Leave OR, repo:"),
       expect.stringContaining("without `..`"),
@@ -141,5 +143,15 @@ describe("general", () => {
     const results = await resultsOf(repo.openIssue(), again, again, again);
     expect(results.slice(1)).toEqual(["Opened #2.", "This was done already. Opened #2."]);
     expect(repo.threads).toHaveLength(2);
+  });
+
+  test("nor is one whose worker was killed while GitHub made it", async () => {
+    const repo = world.github.createRepo();
+    world.github.disturb("issues/create", async () => {
+      await world.processes.at(-1).stop("SIGKILL");
+      void world.spawn();
+    });
+    const results = await resultsOf(repo.openIssue(), [["open_issue", { title: "Once", body: "Only." }]]);
+    expect([results, repo.threads.length]).toEqual([["Opened #2."], 2]);
   });
 });

@@ -88,6 +88,7 @@ test("a stdio server's read-only tools are relayed, its secret is not, and its d
         call("local", "toggle-simulated-logging"),
         call("local", "echo", { message: "a".repeat(100_000) }),
         call("local", "get-sum", { a: "two" }),
+        call("local", "get-tiny-image"),
       ],
     },
     async () => {
@@ -104,7 +105,7 @@ test("a stdio server's read-only tools are relayed, its secret is not, and its d
   );
   const issue = await ask(["local"]);
 
-  const [listing, sum, environment, writing, long, wrong, lost, back] = results();
+  const [listing, sum, environment, writing, long, wrong, image, lost, back] = results();
   expect(world.model.calls[0].prompt).toContain("- local: Does sums.");
   expect(listing).toMatch(/"name":"get-sum".*"required":\["a","b"\]/);
   expect(listing).not.toContain("toggle-");
@@ -113,6 +114,7 @@ test("a stdio server's read-only tools are relayed, its secret is not, and its d
   expect(environment).not.toMatch(/LOCAL_API_KEY|PRIVATE_KEY|WEBHOOK_SECRET|REDIS/);
   expect(writing).toMatch(/^Refused/);
   expect(long).toMatch(/^Echo: a{47994}\n\(52006 more characters/);
+  expect(image).toContain("(An image follows.)");
   expect(wrong).toMatch(/invalid/i);
   expect([lost, back]).toEqual([expect.stringMatching(/^The MCP server local failed/), "Echo: back"]);
   expect(issue.answers).toEqual([expect.stringMatching(/^Done\./)]);

@@ -40,6 +40,7 @@ const submit = (...sources) =>
     answer: "Version 9, @an-admin.",
     claims: [{ claim: "9 is the latest.", sources }],
   });
+const notPublic = expect.stringMatching(/^Refused: 127.0.0.1 is not on the public internet/);
 const results = () => world.model.calls.at(-1).results.map(({ text }) => text);
 
 test("research searches, reads, and may cite only what it fetched", async () => {
@@ -75,20 +76,30 @@ test("research searches, reads, and may cite only what it fetched", async () => 
   expect(JSON.stringify(world.model.calls)).not.toContain(KEY);
 });
 
-test("in a public repository any URL will do, but no private address, even through a redirect", async () => {
-  world.model.script = steps(
-    fetching(`${site.url}/notes?any`, `${inside.url}/admin`, `${site.url}/inward`),
-    "Done.",
-    "I have no more.",
-  );
-  const repo = Object.assign(world.github.createRepo(), { private: false });
-  const issue = repo.openIssue({ body: "@switchboard agent:research look" });
+test("no private address is fetched, even through a redirect, and unchecked sources are said to be", async () => {
+  const urls = [`${inside.url}/admin`, `${site.url}/inward`];
+  world.model.script = steps(fetching(...urls), "Done.", "I have no more.");
+  const issue = world.github
+    .createRepo()
+    .openIssue({ body: `@switchboard agent:research see ${urls.join(" and ")}` });
   await world.idle();
 
-  const refused = expect.stringMatching(/^Refused: 127.0.0.1 is not on the public internet/);
-  expect(results()).toEqual([expect.stringContaining("It drops Node 18."), refused, refused]);
-  expect(inside.requests).toEqual([]);
+  expect(results()).toEqual([notPublic, notPublic]);
+  expect([site.requests.length, inside.requests]).toEqual([1, []]);
   expect(issue.answers).toEqual([expect.stringMatching(/^_The sources of this answer were not checked._/)]);
+});
+
+test("in a public repository any URL may be tried, but the operator's private hosts are closed", async () => {
+  world.model.script = steps(
+    fetching(`${site.url}/notes?any`, `${docs.url}/api`),
+    use("submit_research", { answer: "Nothing.", claims: [] }),
+  );
+  Object.assign(world.github.createRepo(), { private: false }).openIssue({
+    body: "@switchboard agent:research look",
+  });
+  await world.idle();
+  expect(results()).toEqual([notPublic, notPublic]);
+  expect([site.requests, docs.requests]).toEqual([[], []]);
 });
 
 test("in a private repository, research cannot put words of its own in a URL", async () => {

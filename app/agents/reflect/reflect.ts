@@ -5,12 +5,13 @@ import { paragraphs } from "../../channels/markdown/write.ts";
 import { tagged } from "../briefing.ts";
 import type { Preset } from "../preset.ts";
 import { changeMemory } from "../reach/memory/change-memory.ts";
-import { plain, remember } from "../reach/memory/notes.ts";
+import { remember } from "../reach/memory/notes.ts";
 
 /** A run's `input`: our post, and the file that it was on. Its `task` is the person's reply. */
-export const Corrected = z.object({ post: z.string(), path: z.string().optional() });
+const Corrected = z.object({ post: z.string(), path: z.string().optional() });
 
-const Lesson = z.object({ note: z.string().nullish(), aboutThisFile: z.boolean().nullish() });
+/** Our post may echo a stranger's code or comment, so the model only chooses among the person's own sentences. */
+const Lesson = z.object({ sentences: z.array(z.int()), aboutThisFile: z.boolean().nullish() });
 const lessonFact = fact("lesson", Lesson);
 const systemPrompt = readFileSync(new URL("prompt.md", import.meta.url), "utf8");
 
@@ -26,28 +27,45 @@ export const reflect: Preset = {
     const { request, rights, task } = run;
     const { post, path } = Corrected.parse(run.input);
     const author = request.sender.login;
+    const sentences = sentencesOf(task);
     const prompt = paragraphs(
       tagged("message", { author: "the assistant", file: path }, post),
-      tagged("message", { author }, task),
+      tagged(
+        "message",
+        { author },
+        sentences.map((sentence, index) => `${index + 1}. ${sentence}`).join("\n"),
+      ),
     );
-    const { note, aboutThisFile } = await ledger.remember(lessonFact, () =>
+    const lesson = await ledger.remember(lessonFact, () =>
       ask({ name: "take_note", system: systemPrompt, prompt, schema: Lesson }, signal),
     );
 
-    // Our post may echo a stranger's code or comment, so the model only chooses. The words must be the person's own.
-    const isTheirs = note && plain(note) && plain(task).includes(plain(note));
-    if (isTheirs) {
+    const note = sentences.filter((_, index) => lesson.sentences.includes(index + 1)).join(" ");
+    if (note) {
       await changeMemory(store, request, (old) => {
-        const { memory, says } = remember(old, note, { author, rights }, aboutThisFile ? path : undefined);
+        const { memory, says } = remember(
+          old,
+          note,
+          { author, rights },
+          lesson.aboutThisFile ? path : undefined,
+        );
         return { memory, says: memory === old ? "" : says };
       });
     }
     return {
       prompt,
       tools: [],
-      ending: { kind: "answered", text: isTheirs ? note : "The reply held nothing to remember." },
+      ending: { kind: "answered", text: note || "The reply held nothing to remember." },
     };
   },
 
   report: () => [],
 };
+
+function sentencesOf(text: string): string[] {
+  // A line that was only wrapped does not end a sentence.
+  const segments = new Intl.Segmenter("en", { granularity: "sentence" }).segment(
+    text.replaceAll(/(?<!\n)\n(?![\n-])/g, " "),
+  );
+  return Array.from(segments, ({ segment }) => segment.trim()).filter(Boolean);
+}

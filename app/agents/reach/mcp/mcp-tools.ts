@@ -1,3 +1,4 @@
+import type { ImageContent } from "@earendil-works/pi-ai";
 import type { CallToolResult, Tool as McpTool } from "@modelcontextprotocol/client";
 import { z } from "zod";
 import type { ToolResult } from "../../../../harness/box/protocol.ts";
@@ -106,30 +107,28 @@ const errorResult = (error: unknown): CallToolResult => ({
   isError: true,
 });
 
-function relayed({ content, structuredContent, isError }: CallToolResult): ToolResult {
-  const images = content
-    .filter((part) => part.type === "image")
-    .filter(
-      ({ mimeType, data }) => /^image\/(png|jpeg|gif|webp)$/.test(mimeType) && data.length <= IMAGE_CHARS,
-    )
-    .slice(0, MOST_IMAGES);
+/** A provider refuses the whole session over an image that is not what it says, so the bytes decide. */
+async function imageIn(part: CallToolResult["content"][number]): Promise<ImageContent | undefined> {
+  if (part.type !== "image" || part.data.length > IMAGE_CHARS) return undefined;
+  const { fileTypeFromBuffer } = await import("file-type");
+  const mimeType = (await fileTypeFromBuffer(Buffer.from(part.data, "base64")))?.mime ?? "";
+  return /^image\/(png|jpeg|gif|webp)$/.test(mimeType)
+    ? { type: "image", data: part.data, mimeType }
+    : undefined;
+}
+
+async function relayed({ content, structuredContent, isError }: CallToolResult): Promise<ToolResult> {
+  const first = content.filter(({ type }) => type === "image").slice(0, MOST_IMAGES);
+  const images = await Promise.all(first.map(imageIn));
   const texts = content.map((part) => {
     if (part.type === "text") return part.text;
     if (part.type === "resource_link") return `${part.name}: ${part.uri}`;
     if (part.type === "resource" && "text" in part.resource) return part.resource.text;
-    return part.type === "image" && images.includes(part)
-      ? "(An image follows.)"
-      : `(Left out: ${part.type} data.)`;
+    return images[first.indexOf(part)] ? "(An image follows.)" : `(Left out: ${part.type} data.)`;
   });
   const text = cut(
     texts.join("\n") || JSON.stringify(structuredContent ?? "It gave no result."),
     2 * PAGE_CHARS,
   );
-  return {
-    content: [
-      { type: "text", text },
-      ...images.map(({ data, mimeType }) => ({ type: "image" as const, data, mimeType })),
-    ],
-    isError,
-  };
+  return { content: [{ type: "text", text }, ...images.filter((image) => image !== undefined)], isError };
 }

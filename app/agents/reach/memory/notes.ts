@@ -40,7 +40,7 @@ export const reachesReviews = ({ rights }: Author) => atLeast(rights, "maintain"
 
 const oneLine = (text: string) => text.replaceAll(/\s+/g, " ").trim();
 /** Letter case, spacing, quotes and end punctuation aside. */
-export const plain = (text: string) =>
+const plain = (text: string) =>
   oneLine(
     text
       .normalize("NFKC")

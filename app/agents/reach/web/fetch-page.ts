@@ -1,10 +1,13 @@
 import { once } from "node:events";
 import { Worker } from "node:worker_threads";
+import pLimit from "p-limit";
 import type { GuardedFetch } from "../../../../proxy/guarded-fetch.ts";
 
 const MOST_BYTES = 2 * 2 ** 20;
 const MOST_REDIRECTS = 5;
 const TEXT = /^text\/|^application\/(.*\+)?(json|xml|javascript|yaml|toml)\b/;
+/** For the whole process, since each thread may take 256 MB. */
+const fewAtOnce = pLimit(2);
 
 export interface WebPage {
   /** Where the redirects ended. */
@@ -55,7 +58,7 @@ async function textOf(response: Response, url: URL, signal: AbortSignal): Promis
     bytes,
     `${type} ${isHtml ? (/<meta[^>]*charset[^>]*>/i.exec(bytes.toString("latin1", 0, 2048))?.[0] ?? "") : ""}`,
   );
-  const text = (isHtml ? await htmlToText(source, url, signal) : source).replaceAll(
+  const text = (isHtml ? await fewAtOnce(htmlToText, source, url, signal) : source).replaceAll(
     /\p{Default_Ignorable_Code_Point}/gu,
     "",
   );
@@ -85,6 +88,7 @@ function decode(bytes: Buffer, declarations: string): string {
 }
 
 async function htmlToText(html: string, url: URL, signal: AbortSignal): Promise<string> {
+  signal.throwIfAborted();
   const worker = new Worker(new URL("html-worker.ts", import.meta.url), {
     workerData: { html, url: url.href },
     resourceLimits: { maxOldGenerationSizeMb: 256 },

@@ -26,7 +26,9 @@ export type Reach = "listed" | "given" | "any";
 
 export function webFetch(context: RunContext, reach: Reach): Tool {
   const { ledger, config } = context;
-  const { hosts, privateHosts } = config.fetch;
+  const { hosts } = config.fetch;
+  // What a public repository's run reads, anyone may read in its answer.
+  const privateHosts = context.run.request.thread.repo.private ? config.fetch.privateHosts : [];
   const isOpen = (url: URL) => reach === "any" || isListed(hosts, url.hostname, portOf(url));
   const check = (url: URL) => {
     if (isOpen(url)) return;
@@ -109,7 +111,9 @@ async function request<Result>(
   } catch (error) {
     if (late.signal.aborted) throw new Error(`It took longer than ${TIME_LIMIT_MS / SECOND} s.`);
     if (error instanceof AddressRefusedError)
-      throw new Error(`Refused: ${error.message} The operator can list it under fetch.privateHosts.`);
+      throw new Error(
+        `Refused: ${error.message} For private repositories, the operator can list it under fetch.privateHosts.`,
+      );
     throw error;
   }
 }
