@@ -3,8 +3,11 @@ import type { Redis } from "ioredis";
 import { keys } from "./keys.ts";
 import type { Command } from "./script.ts";
 
-/** `ready`: a run can be claimed. `lane:<lane>`: it has a new run, a stop or an ending. `post`: the line has a post. */
-type Topic = "ready" | "post" | `lane:${string}`;
+/**
+ * `ready`: a run can be claimed. `lane:<lane>`: it has a new run, a stop or an ending. `post`: the line has a post.
+ * `pushed`: a repository's default branch has moved.
+ */
+type Topic = "ready" | "post" | "pushed" | `lane:${string}`;
 
 export function signalCommand(topic: Topic, detail = ""): Command {
   return ["PUBLISH", keys.signals, `${topic} ${detail}`];

@@ -49,6 +49,9 @@ export function planRun(
   const name = first("preset") ?? UNROUTED;
   const preset = (ordered.preset ? presets : askable).get(name === UNROUTED ? FALLBACK_PRESET : name);
   if (!preset) return `There is no agent ${code(name)}. Use one of ${listed(askable.keys())}.`;
+  const stray = Object.keys(repoConfig.mcp).find((agent) => !askable.has(agent));
+  if (stray)
+    return `The repository's settings give MCP servers to ${code(stray)}, which is not an agent. Use one of ${listed(askable.keys())}.`;
   if (preset.pullsOnly && request.thread.kind !== "pull") return `${code(name)} works on pull requests only.`;
 
   const model = first("model") ?? models.default;

@@ -1,3 +1,4 @@
+import { remarksOf } from "../../harness/workspace/remarks.ts";
 import { spendOf } from "../../proxy/meter.ts";
 import { MINUTE, SECOND } from "../../queue/clock.ts";
 import type { Limit } from "../../queue/records/ending.ts";
@@ -22,7 +23,13 @@ export function reply({ trigger }: Request, body: string): Extract<Content, { ki
 export function answer(report: Report, ...notes: (string | false | undefined)[]) {
   return reply(
     report.run.request,
-    paragraphs(endingInWords(report), attachmentLinks(report), ...notes, footer(report)),
+    paragraphs(
+      endingInWords(report),
+      attachmentLinks(report),
+      ...notes,
+      ...remarksOf(report.facts),
+      footer(report),
+    ),
   );
 }
 

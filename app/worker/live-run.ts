@@ -1,6 +1,6 @@
 import type { Ledger } from "../../queue/ledger.ts";
 import type { LaneWatch } from "./lane-watch.ts";
-import type { RunBoxes } from "./boxes-bridge.ts";
+import type { RunBoxes } from "./run-boxes.ts";
 import type { Services } from "./services.ts";
 import type { Sessions } from "./sessions.ts";
 

@@ -4,7 +4,7 @@ import { Ledger } from "../../queue/ledger.ts";
 import { until } from "../../queue/until.ts";
 import { effectsOf, endingOf, reportOn } from "./ending.ts";
 import { LaneWatch } from "./lane-watch.ts";
-import { RunBoxes } from "./boxes-bridge.ts";
+import { RunBoxes } from "./run-boxes.ts";
 import type { Services } from "./services.ts";
 import { handOn, sessionsDoc } from "./sessions.ts";
 import { work } from "./work.ts";

@@ -15,7 +15,6 @@ import { extend } from "../agents/reach/extend.ts";
 import { paragraphs } from "../channels/markdown/write.ts";
 import { withAttachments } from "./attachments.ts";
 import { beganEffects, begin, route } from "./begin.ts";
-import { putFile } from "./boxes-bridge.ts";
 import { endingOf, repoConfigOf } from "./ending.ts";
 import { inboxOf } from "./inbox.ts";
 import type { LiveRun } from "./live-run.ts";
@@ -121,7 +120,7 @@ async function driveJob(
     channel,
     thread,
     seesImages: spending.gateway.access.model.input.includes("image"),
-    putFile: workspace && ((name: string, bytes: Buffer) => putFile(workspace, name, bytes, signals.driving)),
+    putFile: workspace && ((name: string, bytes: Buffer) => workspace.putFile(name, bytes, signals.driving)),
   };
   const [prompt, instructions] = await Promise.all([
     withAttachments(job.prompt, attaching),

@@ -43,19 +43,5 @@ export interface ToolResult {
   terminate?: boolean;
 }
 
-export interface ExecResult {
-  exitCode: number;
-  /** Base64. */
-  stdout: string;
-  stderr: string;
-}
-
-/** Each is answered with a line that holds its `id` and either `result` or `error`. */
-export type HostJob =
-  | { op: "tool"; name: WorkspaceToolName; args: unknown }
-  | { op: "exec"; argv: string[]; maxBytes: number };
-
-export type HostRequest = { id: string } & (HostJob | { op: "abort" });
-
 /** The longest line that either side accepts. */
 export const MAX_LINE_BYTES = 32 * 2 ** 20;

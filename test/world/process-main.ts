@@ -4,6 +4,8 @@ import { Settings } from "../../app/main/settings.ts";
 import { start } from "../../app/main/start.ts";
 import { MovableClock } from "./movable-clock.ts";
 
+if (process.env.TEST_FREEZE) await import("./freeze.ts");
+
 const [role, ahead] = process.argv.slice(2);
 const clock = new MovableClock();
 clock.advance(Number(ahead));

@@ -1,7 +1,9 @@
 import { mkdirSync, readdirSync, symlinkSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
+import Docker from "dockerode";
 import { Redis } from "ioredis";
 import { stringify } from "yaml";
+import { bubblewrap } from "../../harness/sandbox/bubblewrap.ts";
 import { startEmbeddedRedis } from "../../queue/embedded-redis.ts";
 import { keys, PREFIX } from "../../queue/keys.ts";
 import { readRun } from "../../queue/ledger.ts";
@@ -66,7 +68,7 @@ export class World {
       // pi takes this for a provider with a dialect of its own.
       quirky: { ...completions, baseUrl: `${this.model.url}/cerebras.ai/v1` },
     };
-    const sandbox = { backend, baseImage: "switchboard-test-base:local", ...config.sandbox };
+    const sandbox = { backend, warm: 0, baseImage: "switchboard-test-base:local", ...config.sandbox };
     writeFileSync(
       file,
       stringify({
@@ -161,8 +163,38 @@ export class World {
       .toSorted((a, b) => a.run.admittedAt - b.run.admittedAt);
   }
 
+  /** `dir` is one of `boxes`. */
+  async killBox(dir) {
+    const id = basename(dir);
+    await bubblewrap(process.env.PATH, []).kill({ id, dir });
+    const socketPath =
+      this.options.backend === "docker" && process.env.TEST_DOCKER_HOST.replace("unix://", "");
+    if (socketPath)
+      await new Docker({ socketPath })
+        .getContainer(`switchboard-${id}`)
+        .kill()
+        .catch(() => {});
+  }
+
+  /** As if the time had passed for which dead workers hold their runs and their posts. Redis's clock cannot be moved. */
+  async expireLeases() {
+    for (const key of [keys.live, keys.outboxDue]) {
+      for (const member of await this.redis.zrangebyscore(key, 1, "(+inf"))
+        await this.redis.zadd(key, "XX", 0, member);
+    }
+  }
+
+  /** Kills Redis outright. Resolves to a function that starts it again on its files. */
+  async killRedis() {
+    process.kill(Number(/process_id:(\d+)/.exec(await this.redis.info("server"))[1]), "SIGKILL");
+    await this.redisServer[Symbol.asyncDispose]();
+    return async () => void (this.redisServer = await startEmbeddedRedis(join(this.dir, "redis")));
+  }
+
   async stop() {
     await Promise.all(this.processes.map((one) => one.stop()));
+    // Boxes outlive their workers.
+    await Promise.all(this.boxes.map((dir) => this.killBox(dir)));
     this.redis.disconnect();
     await this.redisServer[Symbol.asyncDispose]();
     this.github.close();

@@ -1,0 +1,116 @@
+import { expect, test } from "@jest/globals";
+import { keys } from "../../queue/keys.ts";
+import { Outbox } from "../../queue/outbox.ts";
+import { useWorld } from "../support/use-world.ts";
+import { eventually } from "../world/eventually.ts";
+import { ourBot, reader } from "../world/github/people.ts";
+import { bash, held, steps, use, verdict } from "../world/model/scripts.ts";
+import { DISCOUNT } from "../world/sample-script.ts";
+
+const world = useWorld();
+const ask = (words = "help") => world.github.createRepo().openIssue({ body: `@switchboard ${words}` });
+
+test("each post of a review lands once and in order, through 5xx and lost responses", async () => {
+  world.model.script = verdict([{ at: "cents * percent" }]);
+  for (const operation of ["checks/create", "pulls/create-review", "checks/update"]) {
+    world.github.disturb(operation, "lose");
+    world.github.disturb(operation, { status: 502 });
+  }
+  const pull = world.github.createRepo().openPull({ files: DISCOUNT });
+  await world.idle();
+  expect([
+    pull.verdicts.length,
+    pull.reviewComments.length,
+    pull.checks.map(({ conclusion }) => conclusion),
+  ]).toEqual([1, 1, ["failure"]]);
+  expect(world.model.calls).toHaveLength(1);
+});
+
+test("a marker that someone else has copied does not count as our post", async () => {
+  let issue;
+  world.github.disturb(
+    "issues/create-comment",
+    ({ body }) => issue.comment(body.body.slice(-80), reader) && { status: 502 },
+  );
+  issue = ask();
+  await world.idle();
+  expect(issue.comments.map(({ user }) => user)).toEqual([reader, ourBot]);
+});
+
+test("a rate limit holds one thread for as long as GitHub says, and no other", async () => {
+  world.github.disturb("issues/create-comment", {
+    status: 403,
+    message: "You have exceeded a secondary rate limit",
+    headers: { "retry-after": "900" },
+  });
+  const throttled = ask();
+  await eventually(
+    async () => (await world.redis.zcount(keys.outboxDue, Date.now() + 800_000, "+inf")) === 1,
+  );
+  const other = ask();
+  await eventually(() => other.answers.length === 1);
+  expect(throttled.answers).toEqual([]);
+  await world.expireLeases();
+  await world.idle();
+  expect(throttled.answers).toHaveLength(1);
+});
+
+test("what GitHub refuses for good is kept for the operator, who can retry it", async () => {
+  world.github.disturb("issues/create-comment", { status: 403, message: "The issue is locked" });
+  const issue = ask();
+  await world.idle();
+  const outbox = new Outbox(world.redis);
+  expect([issue.answers, await outbox.undeliverable()]).toMatchObject([
+    [],
+    [{ reason: expect.stringContaining("locked") }],
+  ]);
+  expect([await outbox.retry(), await outbox.retry()]).toEqual([1, 0]);
+  await world.idle();
+  expect(issue.answers).toHaveLength(1);
+});
+
+test("a push in minute 61, and a post after a token was revoked, get new tokens", async () => {
+  const [late, last] = [held(use("publish_branch")), held("Done.")];
+  const script = steps(bash("touch a && git add -A && git commit -qm A"), late, last);
+  world.model.script = (call) => (call.tools.includes("submit_verdict") ? verdict()(call) : script(call));
+  const pull = world.github.createRepo().openPull({ files: DISCOUNT, quietly: true });
+  pull.comment("@switchboard agent:coding do it");
+  await late.reached;
+  await world.advance(61 * 60_000);
+  late.release();
+  await last.reached;
+  await eventually(
+    () =>
+      pull.checks.some(({ status }) => status === "completed") ||
+      pull.repo.bare.read(pull.branch, "a") === "",
+  );
+  world.github.tokens.clear();
+  last.release();
+  await world.idle();
+  expect([
+    pull.repo.bare.read(pull.branch, "a"),
+    pull.answers.filter((body) => body.startsWith("Done.")),
+  ]).toEqual(["", [expect.any(String)]]);
+});
+
+test("what GitHub could not deliver while the app was down is caught up at start-up, and later on a timer", async () => {
+  await world.processes[0].stop();
+  const missed = ask();
+  await world.github.webhooks.sent();
+  const { target } = world.github.webhooks;
+  const listed = held(undefined);
+  world.github.disturb("apps/list-webhook-deliveries", listed);
+  await world.spawn("up");
+  listed.release();
+  await eventually(() => missed.answers.length === 1);
+
+  const working = world.github.webhooks.target;
+  world.github.webhooks.target = target;
+  const later = ask();
+  await world.idle();
+  world.github.webhooks.target = working;
+  await world.advance(5 * 60_000);
+  await eventually(() => later.answers.length === 1);
+  await world.idle();
+  expect(missed.answers).toHaveLength(1);
+});
