@@ -6,11 +6,13 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { Redis } from "ioredis";
 import { messageOf, SetupError } from "./errors.ts";
 
+const RESTART_MS = 250;
+
 export interface EmbeddedRedis extends AsyncDisposable {
   address: string;
 }
 
-/** Starts a Redis that listens only on a private socket in `dir` and keeps an append-only file there. */
+/** Starts a Redis that listens only on a private socket in `dir` and keeps an append-only file there. If it dies, it is started again. */
 export async function startEmbeddedRedis(dir: string): Promise<EmbeddedRedis> {
   const address = join(dir, "redis.sock");
   const logFile = join(dir, "redis.log");
@@ -32,7 +34,28 @@ export async function startEmbeddedRedis(dir: string): Promise<EmbeddedRedis> {
     "maxmemory-policy": "noeviction",
   };
   const args = Object.entries(settings).flatMap(([name, value]) => [`--${name}`, value]);
-  // In its own process group, so that Ctrl-C reaches us first and runs can still record their endings.
+  let server = await launch(args, address, logFile);
+  const stopping = new AbortController();
+  const supervising = (async () => {
+    for (;;) {
+      await server.exited;
+      await sleep(RESTART_MS, undefined, { signal: stopping.signal });
+      server = await launch(args, address, logFile).catch(() => server);
+      if (stopping.signal.aborted) server.process.kill("SIGTERM");
+    }
+  })().catch(() => {});
+  return {
+    address,
+    async [Symbol.asyncDispose]() {
+      stopping.abort();
+      server.process.kill("SIGTERM");
+      await supervising;
+    },
+  };
+}
+
+async function launch(args: string[], address: string, logFile: string) {
+  // In its own process group, so that Ctrl-C reaches us first and runs can still be handed over.
   const server = spawn("redis-server", args, { detached: true, stdio: "ignore" });
   await once(server, "spawn").catch((error: unknown) => {
     throw new SetupError(
@@ -40,7 +63,6 @@ export async function startEmbeddedRedis(dir: string): Promise<EmbeddedRedis> {
     );
   });
   const exited = once(server, "exit");
-
   while ((await probe(address)) !== "ready") {
     if (server.exitCode !== null || server.signalCode !== null) {
       const log = await readFile(logFile, "utf8").catch(() => "");
@@ -48,13 +70,7 @@ export async function startEmbeddedRedis(dir: string): Promise<EmbeddedRedis> {
     }
     await sleep(10);
   }
-  return {
-    address,
-    async [Symbol.asyncDispose]() {
-      server.kill("SIGTERM");
-      await exited;
-    },
-  };
+  return { process: server, exited };
 }
 
 async function probe(path: string): Promise<"absent" | "loading" | "ready"> {

@@ -4,6 +4,7 @@ import type { Logger } from "pino";
 import { DAY, SECOND } from "./clock.ts";
 import { PREFIX } from "./keys.ts";
 import { Request } from "./records/request.ts";
+import { threadKey } from "./records/thread.ts";
 
 const NAME = "requests";
 const TRIES = 10;
@@ -50,7 +51,18 @@ export function consumeRequests(
   log: Logger,
   admit: (request: Request, isLastTry: boolean) => Promise<void>,
 ): AsyncDisposable {
-  const worker = new Worker(NAME, (job) => admit(Request.parse(job.data), job.attemptsMade + 1 >= TRIES), {
+  // A thread's requests go one at a time, so that a `stop` does not overtake the request before it.
+  const lastIn = new Map<string, Promise<unknown>>();
+  const inOrder = (request: Request, isLastTry: boolean) => {
+    const thread = request.thread.number ? threadKey(request.thread) : request.id;
+    const admitted = Promise.resolve(lastIn.get(thread)).then(() => admit(request, isLastTry));
+    const done: Promise<unknown> = admitted
+      .catch(() => {})
+      .then(() => lastIn.get(thread) === done && lastIn.delete(thread));
+    lastIn.set(thread, done);
+    return admitted;
+  };
+  const worker = new Worker(NAME, (job) => inOrder(Request.parse(job.data), job.attemptsMade + 1 >= TRIES), {
     connection: redis,
     prefix: PREFIX,
     concurrency: 32,

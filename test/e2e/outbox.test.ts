@@ -26,6 +26,14 @@ test("each post of a review lands once and in order, through 5xx and lost respon
   expect(world.model.calls).toHaveLength(1);
 });
 
+test("a read that fails for a moment does not fail the run", async () => {
+  world.model.script = () => "Read.";
+  world.github.disturb("issues/list-comments", { status: 502 }, 2);
+  const issue = ask("agent:explore why?");
+  await world.idle();
+  expect(issue.answers).toEqual([expect.stringMatching(/^Read/)]);
+});
+
 test("a marker that someone else has copied does not count as our post", async () => {
   let issue;
   world.github.disturb(

@@ -1,9 +1,13 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { Octokit } from "@octokit/rest";
 import type { Logger } from "pino";
 import { z } from "zod";
-import type { Clock } from "../../../queue/clock.ts";
+import { type Clock, MINUTE, SECOND } from "../../../queue/clock.ts";
+import { messageOf } from "../../../queue/errors.ts";
 import type { Repo } from "../../../queue/records/thread.ts";
-import { REQUEST_TIMEOUT_MS } from "../channel.ts";
+import { type Outcome, REQUEST_TIMEOUT_MS } from "../channel.ts";
+
+const READ_TRIES = 4;
 
 /** How we act on GitHub. */
 export interface Credentials {
@@ -47,6 +51,42 @@ export function failureOf(error: unknown): z.infer<typeof Failure> | undefined {
   return Failure.safeParse(error).data;
 }
 
+/** Whether a failed request is worth making again, and when. */
+export function outcomeOf(error: unknown, now: number): Exclude<Outcome, { kind: "delivered" }> {
+  const reason = messageOf(error);
+  const failure = failureOf(error);
+  if (!failure || failure.status >= 500 || [401, 408].includes(failure.status))
+    return { kind: "later", reason };
+
+  const { headers } = failure.response;
+  if (headers["retry-after"])
+    return { kind: "later", reason, waitMs: Number(headers["retry-after"]) * SECOND || MINUTE };
+  if ([403, 429].includes(failure.status) && headers["x-ratelimit-remaining"] === "0") {
+    return {
+      kind: "later",
+      reason,
+      waitMs: Math.max(SECOND, Number(headers["x-ratelimit-reset"]) * SECOND - now) || MINUTE,
+    };
+  }
+  // GitHub marks a secondary limit by its wording alone, as a 403 or a 422.
+  const throttled = failure.status === 429 || /rate limit|submitted too quickly/i.test(reason);
+  return throttled ? { kind: "later", reason, waitMs: MINUTE } : { kind: "refused", reason };
+}
+
+/** A read is safe to repeat, so a moment's trouble at GitHub does not fail a run. */
+async function persist<Value>(read: () => Promise<Value>): Promise<Value> {
+  for (let tries = 1; ; tries++) {
+    try {
+      return await read();
+    } catch (error) {
+      const outcome = outcomeOf(error, Date.now());
+      const waitMs = outcome.kind === "later" ? (outcome.waitMs ?? 50 * 3 ** tries) : Infinity;
+      if (tries >= READ_TRIES || waitMs > MINUTE) throw error;
+      await sleep(waitMs);
+    }
+  }
+}
+
 /** Resolves to undefined if GitHub answers with one of `statuses`. */
 export async function unless<Value>(statuses: number[], request: Promise<Value>): Promise<Value | undefined> {
   try {
@@ -73,10 +113,13 @@ export class RepoApi {
         options.headers.authorization = `token ${await credentials.token(repo)}`;
         return request(options);
       };
-      const response = await unless([401], send());
-      if (response) return response;
-      credentials.forget(repo);
-      return send();
+      const signedIn = async () => {
+        const response = await unless([401], send());
+        if (response) return response;
+        credentials.forget(repo);
+        return send();
+      };
+      return options.method === "GET" ? persist(signedIn) : signedIn();
     });
   }
 }
