@@ -21,4 +21,5 @@ default_events:
   - check_run
   - check_suite
   - status
+  - push
   - merge_group

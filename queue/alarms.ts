@@ -11,6 +11,10 @@ export function alarmCommand(request: Request, at: number): Command {
   return ["ZADD", ALARMS, at, JSON.stringify(request)];
 }
 
+export async function setAlarm(redis: Redis, request: Request, at: number): Promise<void> {
+  await redis.zadd(ALARMS, at, JSON.stringify(request));
+}
+
 /** Any number of workers may do this at once: the queue takes each request once. */
 export async function ringAlarms(redis: Redis, requests: RequestQueue, now: number): Promise<void> {
   for (const stored of await redis.zrangebyscore(ALARMS, "-inf", now, "LIMIT", 0, 100)) {

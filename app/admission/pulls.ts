@@ -1,15 +1,78 @@
-import { atLeast, threadKey } from "../../queue/records/thread.ts";
-import type { Handler } from "./admission.ts";
-import { startOrSay, startRun } from "./start-run.ts";
+import type { Request } from "../../queue/records/request.ts";
+import { atLeast } from "../../queue/records/thread.ts";
+import { notReviewed } from "../agents/review/check.ts";
+import type { PullRequests } from "../channels/pull-requests.ts";
+import type { Admission, Ask, Handler } from "./admission.ts";
+import { checkConfig } from "./pulls/config-check.ts";
+import { answerReply } from "./pulls/replies.ts";
+import { reviewHead, reviewOnRequest, setCheck, stopReviews } from "./pulls/reviews.ts";
+import { checkMergeGroup, noteHead, onResolved, override, recheck } from "./pulls/rulings.ts";
+
+/** Deals with the events that come in bulk and need nothing from GitHub. */
+export async function admitQuietly(request: Request, admission: Admission): Promise<boolean> {
+  const { trigger } = request;
+  if (trigger.kind === "closed") await stopReviews(request, admission);
+  return trigger.kind === "closed" || trigger.kind === "ci";
+}
+
+/** Admission has failed for good. A head still gets its check, and an event that asked nobody anything gets no comment. */
+export async function failPulls(request: Request, reason: string, admission: Admission): Promise<boolean> {
+  const { trigger } = request;
+  const head =
+    trigger.kind === "push" ? trigger.pull.head.commit : trigger.kind === "merge-group" && trigger.commit;
+  if (head) await setCheck(request, head, notReviewed("could not start", reason), admission);
+  return trigger.kind !== "mention";
+}
 
 export const admitPulls: Handler = async (ask, admission) => {
-  const { request, rights, comment } = ask;
-  const choices = { preset: "review" };
-  if (comment?.command === "review" || comment?.command === "review full")
-    return startOrSay(ask, { choices }, admission);
-  if (request.trigger.kind !== "push" || request.trigger.label || request.trigger.pull.draft) return false;
-  // In a lane of its own, so that a push is reviewed even while another run works in the thread.
-  const lane = `${threadKey(request.thread)}-review`;
-  if (atLeast(rights, "write")) await startRun(ask, { choices, lane, automatic: true }, admission);
-  return true;
+  const { pulls } = admission.channel;
+  if (ask.comment) return onComment(ask, admission);
+  if (pulls) await onEvent(ask, pulls, admission);
+  return false;
 };
+
+async function onComment(ask: Ask, admission: Admission): Promise<boolean> {
+  const { command, choices } = ask.comment ?? {};
+  const { pulls } = admission.channel;
+  switch (command ?? choices?.preset) {
+    case "review":
+    case "review full":
+      return reviewOnRequest(ask, admission);
+    case "override":
+      return pulls && ask.request.thread.kind === "pull" ? override(ask, pulls, admission) : false;
+    default:
+      return false;
+  }
+}
+
+async function onEvent(ask: Ask, pulls: PullRequests, admission: Admission): Promise<unknown> {
+  const { request, rights, repoConfig } = ask;
+  const { thread, trigger } = request;
+  switch (trigger.kind) {
+    case "push": {
+      const head = trigger.pull.head.commit;
+      await Promise.all([
+        noteHead(request, head, admission),
+        reviewHead(ask, trigger.pull, trigger.label, admission),
+      ]);
+      return (
+        trigger.label === undefined && !repoConfig.review.shadow && checkConfig(request, head, admission)
+      );
+    }
+    case "rerun": {
+      if (!atLeast(rights, "write")) return undefined;
+      const { subject, state } = await pulls.details(thread);
+      return state === "open" && reviewOnRequest({ ...ask, request: { ...request, subject } }, admission);
+    }
+    case "resolved":
+      return onResolved(ask, trigger, pulls, admission);
+    case "recheck":
+      return recheck(ask, await pulls.details(thread), admission);
+    case "merge-group":
+      return checkMergeGroup(ask, trigger.commit, pulls, admission);
+    case "correction":
+      return atLeast(rights, "write") && answerReply(ask, trigger, admission);
+    default:
+      return undefined;
+  }
+}

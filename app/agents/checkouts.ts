@@ -11,8 +11,11 @@ export type Start = z.infer<typeof Start>;
 export const startFact = fact("start", Start);
 
 /** Fetches the pull request, or for an issue the default branch. */
-export function fetchStart(context: RunContext, pull: Pull | undefined): Promise<Start> {
+export async function fetchStart(context: RunContext, pull: Pull | undefined): Promise<Start> {
   const { run, ledger, signal } = context;
+  const known = ledger.get(startFact);
+  // The worker that took the run over may have another mirror.
+  if (known) await (await context.mirror()).ensure([known.commit, known.base], signal);
   return ledger.remember(startFact, async () => {
     const mirror = await context.mirror();
     if (pull) return fetchPull(mirror, pull, signal);
@@ -22,7 +25,7 @@ export function fetchStart(context: RunContext, pull: Pull | undefined): Promise
   });
 }
 
-async function fetchPull(
+export async function fetchPull(
   mirror: Mirror,
   { head, headRef, baseBranch }: Pull,
   signal: AbortSignal,

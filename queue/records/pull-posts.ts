@@ -32,7 +32,13 @@ export const PullContent = z.discriminatedUnion("kind", [
   /** Resolves the threads of these findings. */
   z.object({ kind: z.literal("resolve"), findings: z.array(z.string()) }),
   z.object({ kind: z.literal("check-started"), head: z.string() }),
-  z.object({ kind: z.literal("check-ended"), head: z.string(), result: CheckResult }),
+  /** `name` is for a check other than the review's. */
+  z.object({
+    kind: z.literal("check-ended"),
+    head: z.string(),
+    result: CheckResult,
+    name: z.string().optional(),
+  }),
   /** Writes our block of the pull request's description. */
   z.object({ kind: z.literal("description"), body: z.string() }),
   /** Opens the branch's pull request, or refreshes our block of its description. */

@@ -35,6 +35,8 @@ export const PullTrigger = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("labelled"), label: z.string() }),
   /** From us: a run has moved `branch` on from `before`. The sender is that run's requester. */
   z.object({ kind: z.literal("published"), branch: z.string(), before: z.string() }),
+  /** The default branch has moved. It belongs to no thread. */
+  z.object({ kind: z.literal("branch-moved"), branch: z.string(), commit: z.string() }),
   /** Someone else's check or status on `commit` has ended. It belongs to no thread. */
   z.object({ kind: z.literal("ci"), commit: z.string() }),
 ]);

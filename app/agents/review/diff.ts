@@ -1,11 +1,12 @@
+import { createHash } from "node:crypto";
 import type { Git } from "../../../harness/workspace/git.ts";
 
 export interface Hunk {
   /** The first line in the new file, and how many lines of the new file the hunk shows. */
   start: number;
   count: number;
-  /** Each with its mark: a space, `+`, `-`, or `\` for git's note on a missing last newline. */
-  lines: string[];
+  /** Lines, each with its mark: a space, `+`, `-`, or `\` for git's note on a missing last newline. */
+  text: string;
 }
 
 export interface FileDiff {
@@ -17,18 +18,30 @@ export interface FileDiff {
   modes?: string;
   binary: boolean;
   hunks: Hunk[];
+  /** The same for the same change, wherever in the file it falls and whatever its base. */
+  patch: string;
 }
 
 const STATUSES: Record<string, FileDiff["status"] | undefined> = { A: "added", D: "deleted", R: "renamed" };
 
-/** What `head` changes since it left `base`, as GitHub shows it. The change's own .gitattributes have no say. */
+/** From one commit to another, as GitHub shows it. The change's own .gitattributes have no say. */
 export async function readDiff(
   git: Git,
   base: string,
   head: string,
   signal: AbortSignal,
 ): Promise<FileDiff[]> {
-  const args = ["diff", "--raw", "--patch", "-z", "--find-renames", "--no-ext-diff", `${base}...${head}`];
+  const args = [
+    "diff",
+    "--raw",
+    "--patch",
+    "-z",
+    "--find-renames",
+    "--no-ext-diff",
+    "--no-abbrev",
+    base,
+    head,
+  ];
   return parseDiff((await git.bytes(args, { signal })).toString());
 }
 
@@ -42,13 +55,13 @@ export function parseDiff(output: string): FileDiff[] {
 
   return fields
     .map((record): FileDiff => {
-      const [oldMode, newMode, , , [letter = ""] = ""] = record.slice(1).split(" ");
+      const [oldMode, newMode, , blob, [letter = ""] = ""] = record.slice(1).split(" ");
       const from = letter === "R" ? next(fields) : undefined;
       // A file that became a link, or the reverse, has two patches: a deletion and an addition.
       if (letter === "T") next(patches);
       const [header = "", ...hunks] = next(patches).split("\n@@ ");
       const modeChanged = oldMode !== newMode && letter !== "A" && letter !== "D";
-      return {
+      const file = {
         path: next(fields),
         status: STATUSES[letter] ?? "changed",
         from,
@@ -56,14 +69,29 @@ export function parseDiff(output: string): FileDiff[] {
         binary: header.includes("\nBinary files "),
         hunks: hunks.map(parseHunk),
       };
+      // Bytes that are not UTF-8 all read as U+FFFD, so then only the blob's id tells two changes apart.
+      const texts = file.hunks.map(({ text }) => text);
+      const content = file.binary || texts.some((text) => text.includes("\uFFFD")) ? [blob] : texts;
+      return { ...file, patch: digest([file.path, letter, from, oldMode, newMode, ...content]) };
     })
     .toArray();
 }
 
 function parseHunk(text: string): Hunk {
-  const [header = "", ...lines] = text.split("\n");
-  const [, start, count = 1] = /\+(\d+)(?:,(\d+))? @@/.exec(header) ?? [];
-  return { start: Number(start), count: Number(count), lines: lines.filter(Boolean) };
+  const [, start, count = 1] = /\+(\d+)(?:,(\d+))? @@/.exec(text) ?? [];
+  const lines = text.slice(text.indexOf("\n") + 1, text.endsWith("\n") ? -1 : undefined);
+  return { start: Number(start), count: Number(count), text: lines };
+}
+
+/** A hunk's lines, with their numbers in the new file where they have one. */
+export function* numbered({ start, text }: Hunk): Generator<{ number: number | undefined; line: string }> {
+  let number = start;
+  for (const [line] of text.matchAll(/[^\n]+/g))
+    yield { number: /^[ +]/.test(line) ? number++ : undefined, line };
+}
+
+export function digest(parts: unknown[]): string {
+  return createHash("sha256").update(JSON.stringify(parts)).digest("hex");
 }
 
 /** Whether GitHub takes a comment on these lines of the new file: both must lie in one hunk. */

@@ -1,79 +1,217 @@
 import { z } from "zod";
-import { fact, setting } from "../../../queue/ledger.ts";
-import type { Content } from "../../../queue/records/post.ts";
+import type { Tool } from "../../../harness/tool.ts";
+import type { Workspace } from "../../../harness/workspace/workspace.ts";
+import { type Change as LedgerChange, fact, setting } from "../../../queue/ledger.ts";
+import type { Pull } from "../../channels/channel.ts";
 import { paragraphs } from "../../channels/markdown/write.ts";
-import { endingInWords, footer, reply } from "../answer.ts";
-import { requestBriefing, threadBriefing } from "../briefing.ts";
-import { checkoutOf, fetchStart } from "../checkouts.ts";
-import { type Preset, READ_TOOLS, type Report, type RunContext, systemPromptIn } from "../preset.ts";
-import { readDiff } from "./diff.ts";
-import { planReview } from "./plan-review.ts";
-import { showDiff } from "./show-diff.ts";
-import { submitVerdict, verdictFact } from "./verdict.ts";
+import { requestBriefing } from "../briefing.ts";
+import { checkoutOf } from "../checkouts.ts";
+import { type Job, type Preset, READ_TOOLS, type RunContext, systemPromptIn } from "../preset.ts";
+import { recording } from "../recorded-commands.ts";
+import { discussion, earlierFindings, failingChecks, instructionsFor, linkedIssues } from "./background.ts";
+import { Change, type Commits, fetchCommits } from "./change.ts";
+import { checkStarted } from "./check.ts";
+import { catchUpOnDismissals, Past, readPast } from "./history.ts";
+import { diffDigest, passFact, Reading, trackingReads } from "./reading.ts";
+import { headsFact, reviewCommands, reviewPosts } from "./report.ts";
+import { rulingsDoc } from "./state.ts";
+import { earlierAt, type Reviewing, submitVerdict } from "./submit-verdict.ts";
+import { verdictFact } from "./verdict.ts";
 
-const headFact = fact("head", z.string());
-const unreadFact = fact("unread", z.array(z.string()));
+/** After that many, a review stays on its head and the next push's own run takes over. */
+const MOST_HEADS = 4;
+
+/** A review run's `input`. */
+export const ReviewInput = z.object({ full: z.boolean().default(false) }).prefault({});
+
+const pastFact = fact("past", Past);
 
 export const review: Preset = {
   does: "reviews a pull request",
   pullsOnly: true,
+  startsFresh: true,
   systemPrompt: systemPromptIn(import.meta.dirname),
-
-  async begin(context) {
-    const { run, ledger, signal } = context;
-    const started = startReview(context);
-    const checkout = started.then(({ start, branch }) => checkoutOf(start, branch));
-    const diff = started.then(async ({ start }) =>
-      readDiff((await context.mirror()).git, start.base, start.commit, signal),
-    );
-    const [workspace, thread, files, { start }] = await Promise.all([
-      context.workspace(checkout),
-      threadBriefing(context),
-      diff,
-      started,
-    ]);
-    const { text, unread } = showDiff(files);
-    await ledger.set(unreadFact, unread);
-    return {
-      prompt: paragraphs(
-        thread,
-        `The diff at head ${start.commit}:`,
-        text,
-        requestBriefing(run, "Review this pull request."),
-      ),
-      tools: [...READ_TOOLS.map((name) => workspace.tool(name)), submitVerdict(ledger, start.commit, files)],
-      reminder: () =>
-        ledger.get(verdictFact) ? undefined : "Nothing is posted until you call submit_verdict. Call it now.",
-    };
-  },
-
-  report(report) {
-    const verdict = report.facts.get(verdictFact);
-    return verdict
-      ? planReview(verdict, report.facts.get(unreadFact) ?? [], footer(report))
-      : noVerdict(report);
-  },
+  begin,
+  report: reviewPosts,
+  commands: reviewCommands,
 };
 
-/** A push is reviewed at the head that it pushed, even if the pull request has moved on. */
-async function startReview(context: RunContext) {
-  const { thread, trigger } = context.run.request;
-  const pull = await context.channel.pull(thread);
-  const head = trigger.kind === "push" ? trigger.pull.head.commit : pull.head.commit;
-  await context.ledger.write(setting(headFact, head), { post: { kind: "check-started", head } });
-  const start = await fetchStart(context, { ...pull, head: { ...pull.head, commit: head } });
-  return { start, branch: pull.head.branch };
+async function begin(context: RunContext): Promise<Job> {
+  const { run, ledger, store } = context;
+  const { full } = ReviewInput.parse(run.input);
+  const opened = openChange(context);
+  const checkout = opened.then(({ change: { commits } }) =>
+    checkoutOf({ ...commits, commit: commits.head }, commits.branch),
+  );
+  const remembered = ledger.remember(pastFact, async () =>
+    run.directed ? { findings: [] } : readPast(context),
+  );
+  const [{ change, checks }, past, workspace, said, issues] = await Promise.all([
+    opened,
+    remembered,
+    context.workspace(checkout),
+    discussion(context),
+    linkedIssues(context),
+    remembered.then(({ findings }) => catchUpOnDismissals(context, findings)),
+  ]);
+  if (run.automatic && !ledger.get(passFact) && (await settleWithoutModel(context, change, past))) {
+    return { prompt: "", tools: [], ending: { kind: "answered", text: "" } };
+  }
+
+  const { commits } = change;
+  const pass = await ledger.remember(passFact, async () => ({
+    commits,
+    since: full ? undefined : past.covered,
+    pages: [],
+    paths: [],
+  }));
+  const reviewing = following(context, workspace, await Reading.open(change, pass.since, ledger), {
+    past,
+    startsOver: full,
+  });
+  const { reading } = reviewing;
+  const [earlier, { dismissed }, instructions] = await Promise.all([
+    earlierAt(change, past),
+    store.get(rulingsDoc, run.request.thread),
+    instructionsFor(context, commits.rules, reading().paths),
+  ]);
+  const { open = [], gone = [] } = Object.groupBy(earlier, ({ id }) => (dismissed[id] ? "gone" : "open"));
+  return {
+    prompt: paragraphs(
+      said,
+      issues,
+      checks,
+      instructions,
+      await earlierFindings(context, full ? [] : open, gone),
+      reading().opening,
+      requestBriefing(run, "Review this pull request."),
+    ),
+    tools: [
+      ...READ_TOOLS.map((name) =>
+        name === "read" ? trackingReads(workspace.tool(name), reading, ledger) : workspace.tool(name),
+      ),
+      // Nobody with write access has asked for a stranger's code to be run.
+      ...(run.automatic && commits.inFork ? [] : [runCheck(workspace, context)]),
+      diffDigest(reading),
+      submitVerdict(context, reviewing),
+    ],
+    finishers: ["submit_verdict"],
+    reminder: (nth) =>
+      nth > 0 || ledger.get(verdictFact)?.reviewed.head === reading().change.commits.head
+        ? undefined
+        : "Nothing is posted until you call submit_verdict. Call it now.",
+  };
 }
 
-function noVerdict(report: Report): Content[] {
-  const { request } = report.run;
-  const head =
-    request.trigger.kind === "push" ? request.trigger.pull.head.commit : report.facts.get(headFact);
-  const why =
-    report.ending.kind === "answered"
-      ? "**The review failed.** The model gave no verdict."
-      : endingInWords(report);
-  const summary = paragraphs(why, "Comment `@switchboard review` to try again.", footer(report));
-  const result = { conclusion: "action_required", title: "Not reviewed", summary } as const;
-  return [reply(request, summary), ...(head ? [{ kind: "check-ended", head, result } as const] : [])];
+/** The change at the newest head. The head that a push names nearly always is that, so work on it starts at once. */
+async function openChange(context: RunContext) {
+  const { run, ledger, channel } = context;
+  const { thread, trigger } = run.request;
+  const open = async (commits: Commits | Promise<Commits>, head: string) => {
+    const [change, checks] = await Promise.all([
+      Promise.resolve(commits).then((fetched) => Change.read(context, fetched)),
+      failingChecks(context, head),
+    ]);
+    return { change, checks };
+  };
+  const known = ledger.get(passFact)?.commits;
+  if (known) return open(refetched(context, known), known.head);
+
+  const fetch = (pull: Pull) => open(fetchCommits(context, pull), pull.head.commit);
+  const guess = trigger.kind === "push" ? { pull: trigger.pull, opened: fetch(trigger.pull) } : undefined;
+  guess?.opened.catch(() => {});
+  const pull = await channel.pull(thread);
+  await ledger.write(...takingUp(context, pull.head.commit));
+  return guess?.pull.head.commit === pull.head.commit && guess.pull.baseBranch === pull.baseBranch
+    ? guess.opened
+    : fetch(pull);
+}
+
+/** The worker that took the run over may have another mirror. */
+async function refetched(context: RunContext, commits: Commits): Promise<Commits> {
+  await (await context.mirror()).ensure([commits.head, commits.base, commits.rules], context.signal);
+  return commits;
+}
+
+function takingUp({ run, ledger }: RunContext, head: string): LedgerChange[] {
+  const heads = setting(headsFact, [...(ledger.get(headsFact) ?? []), head]);
+  return run.directed || run.silent ? [heads] : [heads, { post: checkStarted(head) }];
+}
+
+/** A patch that has been reviewed keeps its verdict, and one that touches only exempt files needs none. */
+async function settleWithoutModel(
+  { ledger, store, run }: RunContext,
+  change: Change,
+  past: Past,
+): Promise<boolean> {
+  const { last } = past;
+  const exempt = change.files.length > 0 && change.files.every((file) => change.listedAs(file) === "exempt");
+  const carries = last?.patch === change.patch && !last.cutShort && !last.exempt;
+  if (!exempt && !carries) return false;
+  const [findings, rulings] = await Promise.all([
+    earlierAt(change, past),
+    store.get(rulingsDoc, run.request.thread),
+  ]);
+  const kept = last ?? { summary: "", objects: false, cutShort: false, unread: [] };
+  const reviewed = { ...kept, ...change.commits, patch: change.patch, findings, exempt };
+  await ledger.set(verdictFact, {
+    reviewed,
+    rulings,
+    added: [],
+    fixed: [],
+    withdrawn: [],
+    listed: [],
+    carried: true,
+  });
+  return true;
+}
+
+/** Keeps the review, and its workspace, on the pull request's newest head. */
+function following(
+  context: RunContext,
+  workspace: Workspace,
+  first: Reading,
+  rest: Pick<Reviewing, "past" | "startsOver">,
+): Reviewing {
+  const { run, ledger, channel } = context;
+  let reading = first;
+  return {
+    ...rest,
+    reading: () => reading,
+    async follow(signal) {
+      const { change, unread } = reading;
+      const { head, mergeBase, baseBranch } = change.commits;
+      // If we cannot tell, the verdict is still right for the head that was read.
+      const pull = await channel.pull(run.request.thread).catch(() => undefined);
+      const stays = !pull || (pull.head.commit === head && pull.baseBranch === baseBranch);
+      if (stays || (ledger.get(headsFact)?.length ?? 0) >= MOST_HEADS) return false;
+
+      const commits = await fetchCommits(context, pull);
+      const next = await Change.read(context, commits);
+      // The push's own run carries the verdict over.
+      if (next.patch === change.patch) return false;
+      const since = { head, mergeBase, unread };
+      await workspace.moveTo(commits.head, signal);
+      reading = await Reading.open(next, since, ledger);
+      await ledger.write(
+        setting(passFact, { commits, since, pages: [], paths: [] }),
+        ...takingUp(context, commits.head),
+      );
+      return true;
+    },
+  };
+}
+
+function runCheck(workspace: Workspace, { ledger }: RunContext): Tool {
+  const parameters = {
+    type: "object",
+    properties: { command: { type: "string" }, timeout: { type: "number", description: "Seconds." } },
+    required: ["command"],
+  };
+  const description =
+    "Runs a shell command in /workspace and records it, so that a finding can cite it as evidence.";
+  return {
+    ...recording(workspace.tool("bash"), ledger),
+    declaration: { name: "run_check", description, parameters },
+  };
 }

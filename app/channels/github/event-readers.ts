@@ -126,6 +126,13 @@ export const readers: Record<string, Reader | undefined> = {
   "check_run.completed": reader({ check_run }, ({ check_run: { name, head_sha } }) =>
     name === CHECK_NAME ? undefined : ci(head_sha),
   ),
+  push: reader(
+    { ref: z.string(), after: Sha, repository: z.object({ default_branch: z.string() }) },
+    ({ ref, after: commit, repository: { default_branch: branch } }) =>
+      ref === `refs/heads/${branch}`
+        ? { number: 0, kind: "issue", trigger: { kind: "branch-moved", branch, commit } }
+        : undefined,
+  ),
   status: reader({ sha: Sha, state: z.string() }, ({ sha, state }) =>
     state === "pending" ? undefined : ci(sha),
   ),

@@ -1,10 +1,10 @@
 import type { PullContent } from "../../../queue/records/pull-posts.ts";
 import { withBlock, withHidden } from "../markdown/hidden.ts";
 import { clip } from "../markdown/write.ts";
-import { CHECK_NAME } from "../pull-requests.ts";
 import { unless } from "./api.ts";
 import { marked, MAX_BODY } from "./marker.ts";
 import { type Landed, type Of, PAGE, type Publication } from "./publication.ts";
+import { publishCheck } from "./publish-check.ts";
 import { resolveThread, reviewThreads } from "./review-threads.ts";
 
 /** Leaves room for the hidden comments that follow a body. */
@@ -16,7 +16,7 @@ export function publishOnPull(publication: Publication, content: PullContent): P
       return review(publication, content);
     case "check-started":
     case "check-ended":
-      return check(publication, content);
+      return publishCheck(publication, content);
     case "resolve":
       return resolve(publication, content);
     case "description":
@@ -68,45 +68,6 @@ async function resolve({ api, post, attempt }: Publication, { findings }: Of<"re
     await resolveThread(api, id);
   }
   return { id: 0 };
-}
-
-async function check(
-  publication: Publication,
-  content: Of<"check-started" | "check-ended">,
-): Promise<Landed> {
-  const { octokit, repo } = publication.api;
-  const {
-    name,
-    thread,
-    content: { key },
-  } = publication.post;
-  // The number is for the re-run button, whose event names no pull request if it is from a fork.
-  const external_id = `${thread.number}/${name}`;
-  const find = async () => {
-    const query = { ...repo, ...PAGE, ref: content.head, check_name: CHECK_NAME, filter: "all" } as const;
-    return (await octokit.paginate(octokit.checks.listForRef, query)).find(
-      (run) => run.external_id === external_id,
-    );
-  };
-  const started =
-    (await publication.attempt.receipt("check-started", key)) ??
-    (publication.attempt.isRetry ? await find() : undefined);
-  const fresh = { ...repo, name: CHECK_NAME, head_sha: content.head, external_id };
-  await publication.attempt.confirm();
-  if (content.kind === "check-started") {
-    return started ?? (await octokit.checks.create({ ...fresh, status: "in_progress" })).data;
-  }
-  const { conclusion, title, summary } = content.result;
-  // This limit counts bytes, and a UTF-16 unit takes up to three.
-  const ended = {
-    status: "completed",
-    conclusion,
-    output: { title, summary: clip(summary, 65_535 / 3) },
-  } as const;
-  const { data } = await (started
-    ? octokit.checks.update({ ...repo, check_run_id: Number(started.id), ...ended })
-    : octokit.checks.create({ ...fresh, ...ended }));
-  return data;
 }
 
 /** Reads the description just before writing it, so that what people have typed meanwhile stays. */

@@ -64,10 +64,13 @@ test("over generated changes, each line is numbered as in the file, and each anc
 
       for (const { path, hunks } of files.filter((file) => file.status !== "deleted")) {
         const lines = bare.read(head, path).split("\n");
-        for (const { start, count, lines: shown } of hunks) {
-          expect(shown.filter((one) => /^[ +]/.test(one)).map((one) => one.slice(1))).toEqual(
-            lines.slice(start - 1, start - 1 + count),
-          );
+        for (const { start, count, text } of hunks) {
+          expect(
+            text
+              .split("\n")
+              .filter((one) => /^[ +]/.test(one))
+              .map((one) => one.slice(1)),
+          ).toEqual(lines.slice(start - 1, start - 1 + count));
         }
         const accepted = bare.hunks(base, head, path);
         for (let last = 1; last < 46; last++) {

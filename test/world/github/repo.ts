@@ -80,12 +80,13 @@ export class Repo {
     return pull;
   }
 
-  push(files, { branch = "main", by = writer } = {}) {
+  push(files, { branch = "main", by = writer, announce = false } = {}) {
     const branches = this.bare.branches();
     const head = this.bare.commit(`refs/heads/${branch}`, branches[branch] ?? branches.main, files, {
       author: by.login,
     });
     this.pushed(by);
+    if (announce) this.emit("push", { ref: `refs/heads/${branch}`, after: head }, by);
     return head;
   }
 
