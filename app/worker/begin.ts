@@ -2,7 +2,7 @@ import { HOUR, SECOND } from "../../queue/clock.ts";
 import { countInWindow } from "../../queue/counters.ts";
 import { messageOf } from "../../queue/errors.ts";
 import { setting } from "../../queue/ledger.ts";
-import { UNROUTED } from "../../queue/records/run.ts";
+import { runIdOf, UNROUTED } from "../../queue/records/run.ts";
 import { threadKey } from "../../queue/records/thread.ts";
 import { presets } from "../agents/presets.ts";
 import { FALLBACK_PRESET, routerQuestion } from "../agents/router.ts";
@@ -51,6 +51,17 @@ export async function route({ ledger, sessions, over }: LiveRun, { ask }: Spendi
       return { agent: FALLBACK_PRESET };
     },
   );
+  const { request } = run;
+  if (agent === "review" && request.trigger.kind === "mention") {
+    // Reviews have a lane of their own, so this goes through admission again, as if it had named the agent.
+    const trigger = {
+      ...request.trigger,
+      after: ` agent:review ${request.trigger.after.replace(/^[:,]/, "")}`,
+    };
+    const named = { ...request, id: `${request.id}/review`, trigger };
+    await ledger.write({ post: { kind: "request", request: named } });
+    throw new Ended({ kind: "steered", into: runIdOf(named) });
+  }
   const minutes = Math.min(run.budget.minutes, presets.get(agent)?.minutes ?? Infinity);
   await ledger.lease.amend({ ...run, preset: agent, budget: { ...run.budget, minutes } });
 }

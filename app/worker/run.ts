@@ -2,15 +2,13 @@ import { spendOf } from "../../proxy/meter.ts";
 import type { Lease } from "../../queue/lease.ts";
 import { Ledger } from "../../queue/ledger.ts";
 import { until } from "../../queue/until.ts";
+import { MOST_LIVE } from "../agents/conductor/family.ts";
 import { effectsOf, endingOf, reportOn } from "./ending.ts";
 import { LaneWatch } from "./lane-watch.ts";
 import { RunBoxes } from "./run-boxes.ts";
 import type { Services } from "./services.ts";
 import { handOn, sessionsDoc } from "./sessions.ts";
 import { work } from "./work.ts";
-
-/** A conductor's children. */
-const CHILD_LANES = 3;
 
 /** Takes a claimed run to its ending, from wherever it is. If `leaving` aborts first, hands it to another worker. */
 export async function runToEnd(lease: Lease, services: Services, leaving: AbortSignal): Promise<void> {
@@ -54,7 +52,7 @@ export async function runToEnd(lease: Lease, services: Services, leaving: AbortS
 
 async function stopChildren(id: string, { runs }: Services): Promise<void> {
   const lanes = await Promise.all(
-    Array.from({ length: CHILD_LANES }, (_, index) => runs.inLane(`${id}-${index}`)),
+    Array.from({ length: MOST_LIVE }, (_, index) => runs.inLane(`${id}-${index}`)),
   );
   for (const { run } of lanes.flat().toReversed())
     await runs.stop(run.id, { how: "now", by: "switchboard", reason: "Its parent ended." });

@@ -18,7 +18,7 @@ export const Ending = z.discriminatedUnion("kind", [
   Stop.extend({ kind: z.literal("stopped"), text: z.string() }),
   /** `reason` is a sentence for the thread. `poisoned` means that the provider refused the session's content. */
   z.object({ kind: z.literal("failed"), reason: z.string(), poisoned: z.boolean().optional() }),
-  /** It never ran: the thread's live run read it as a follow-up. */
+  /** Another run took it up: the thread's live run read it as a follow-up, or it turned out to ask for a review. */
   z.object({ kind: z.literal("steered"), into: z.string() }),
 ]);
 export type Ending = z.infer<typeof Ending>;

@@ -139,6 +139,16 @@ test('"ok, do it" is routed on those words alone, and the new preset knows what 
   ]);
 });
 
+test("a request for a review in plain words gets one", async () => {
+  world.model.router = routeTo("review");
+  world.model.script = verdict();
+  const pull = world.github.createRepo().openPull({ files: DISCOUNT, quietly: true });
+  pull.comment("@switchboard, could you look this over?");
+  await world.idle();
+  expect([pull.verdicts.length, pull.answers, pull.reactions.length]).toEqual([1, [], 1]);
+  expect(world.model.calls[0].prompt).toContain("\ncould you look this over?\n");
+});
+
 test("a router that fails means explore, and a repository can skip it", async () => {
   world.model.script = ({ tools }) => (tools.includes("publish_branch") ? "Coding." : "Exploring.");
   world.model.router = () => ({ status: 529, error: { message: "Overloaded" } });
