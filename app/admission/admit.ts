@@ -7,13 +7,14 @@ import type { Models } from "../config/models.ts";
 import type { Admission, Ask, Handler } from "./admission.ts";
 import { admitComment } from "./commands.ts";
 import { readDirective } from "./directives.ts";
+import { admitFleet } from "./fleet.ts";
 import { type Directive, parseComment } from "./parse-comment.ts";
-import { admitPulls } from "./pulls.ts";
+import { admitPulls, admitQuietly, failPulls } from "./pulls.ts";
 import { admitReach } from "./reach.ts";
 import { readRepoConfig, reportFault } from "./repo-config.ts";
 import { say } from "./start-run.ts";
 
-const handlers: Handler[] = [admitReach, admitPulls, admitComment];
+const handlers: Handler[] = [admitFleet, admitReach, admitPulls, admitComment];
 
 /** Starts a run, or says why not. Safe to repeat. It throws to be tried again, until its last try. */
 export async function admit(request: Request, isLastTry: boolean, admission: Admission): Promise<void> {
@@ -22,11 +23,13 @@ export async function admit(request: Request, isLastTry: boolean, admission: Adm
   } catch (error) {
     if (!isLastTry) throw error;
     const reason = defang(admission.secrets.redact(messageOf(error)));
+    if (await failPulls(request, reason, admission)) return;
     await say(request, `**Switchboard could not start.** ${reason}`, admission);
   }
 }
 
 async function tryToAdmit(request: Request, admission: Admission): Promise<unknown> {
+  if (await admitQuietly(request, admission)) return undefined;
   const { thread, sender, trigger } = request;
   const [rights, config] = await Promise.all([
     admission.channel.rights(thread.repo, sender),

@@ -1,5 +1,3 @@
-import { createHash } from "node:crypto";
-import { hostname } from "node:os";
 import { prepareDataDir } from "../../harness/sandbox/data-dir.ts";
 import { openSandbox } from "../../harness/sandbox/open-sandbox.ts";
 import { Git } from "../../harness/workspace/git.ts";
@@ -7,6 +5,7 @@ import { SECOND } from "../../queue/clock.ts";
 import { Runs } from "../../queue/runs.ts";
 import { Signals } from "../../queue/signals.ts";
 import { Store } from "../../queue/store.ts";
+import { openFleet } from "../worker/fleet.ts";
 import { observers } from "../worker/observers.ts";
 import type { Services } from "../worker/services.ts";
 import { startWorker } from "../worker/start-worker.ts";
@@ -24,7 +23,7 @@ export async function openWorker(settings: Settings, given: WorkerParts): Promis
   const data = await prepareDataDir(settings.dataDir);
   const either = (name: string) => settings.variable(name) ?? settings.variable(name.toLowerCase());
   const proxy = either("HTTPS_PROXY");
-  const services: Services = {
+  const services: Omit<Services, "fleet"> = {
     leaseMs: LEASE_MS,
     runUrl: () => undefined,
     ...given,
@@ -41,8 +40,9 @@ export async function openWorker(settings: Settings, given: WorkerParts): Promis
     signals: parts.use(await Signals.open(redis)),
     boxes: await openSandbox(settings.sandbox(), data, log),
     git: new Git(data.mirrors, settings.gitEnvironment()),
-    host: createHash("sha256").update(`${hostname()} ${settings.dataDir}`).digest("hex").slice(0, 12),
+    host: data.id,
   };
-  parts.use(startWorker(services));
+  const fleet = parts.use(await openFleet(services, data));
+  parts.use(startWorker({ ...services, fleet }));
   return parts.move();
 }

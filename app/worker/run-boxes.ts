@@ -1,31 +1,18 @@
-import { join } from "node:path";
-import { z } from "zod";
-import { inBox } from "../../harness/box/layout.ts";
 import type { AgentBox } from "../../harness/drive-spec.ts";
+import { REFILL_AFTER_MS } from "../../harness/sandbox/agent-pool.ts";
 import { Box } from "../../harness/sandbox/box.ts";
 import type { BoxKind } from "../../harness/sandbox/sandbox.ts";
-import { type Checkout, checkOut } from "../../harness/workspace/checkout.ts";
-import { Checkpoints } from "../../harness/workspace/checkpoints.ts";
-import { Mirror } from "../../harness/workspace/mirror.ts";
-import { remark } from "../../harness/workspace/remarks.ts";
-import { ToolHost } from "../../harness/workspace/tool-host.ts";
+import type { Checkout } from "../../harness/workspace/checkout.ts";
+import type { Mirror } from "../../harness/workspace/mirror.ts";
+import type { WorkBox } from "../../harness/workspace/work-box.ts";
 import { type Site, Workspace } from "../../harness/workspace/workspace.ts";
-import { messageOf } from "../../queue/errors.ts";
 import { keys } from "../../queue/keys.ts";
-import { fact, type Ledger } from "../../queue/ledger.ts";
+import { type Change, type Ledger, setting } from "../../queue/ledger.ts";
 import { until } from "../../queue/until.ts";
+import { repoConfigOf } from "./ending.ts";
+import { boxFact, filledFact, setUpFact } from "./fleet-facts.ts";
+import { fillSite, openWork, type SitePlan } from "./fleet-site.ts";
 import type { Services } from "./services.ts";
-
-const BoxId = z.string().regex(/^[\da-f]+$/);
-const boxFact = (kind: BoxKind) => fact(`${kind}-box`, BoxId);
-/** The last work box whose checkout was finished. */
-const filledFact = fact("filled-box", BoxId);
-
-const RESTARTED = "The work box was restarted. Its files are kept, but background processes are gone.";
-const REBUILT =
-  "The workspace was rebuilt on another machine from its last checkpoint. Your latest changes may be missing, so check git status and git log. Ignored files, files outside the checkout and background processes are gone.";
-const BEGUN_AGAIN =
-  "The workspace was lost and checked out afresh. Any change that you made and did not publish is gone.";
 
 /** One run's boxes. The ledger names each before it is used, so that a successor finds it. */
 export class RunBoxes implements AsyncDisposable {
@@ -35,7 +22,7 @@ export class RunBoxes implements AsyncDisposable {
   readonly #news: string[] = [];
   #mirror: Promise<Mirror> | undefined;
   #agent: Promise<AgentBox> | undefined;
-  #host: Promise<ToolHost> | undefined;
+  #work: Promise<WorkBox> | undefined;
   #workspace: Workspace | undefined;
   #detached = false;
 
@@ -45,13 +32,7 @@ export class RunBoxes implements AsyncDisposable {
   }
 
   mirror(signal: AbortSignal): Promise<Mirror> {
-    const { git, channel } = this.#services;
-    const { repo } = this.#ledger.lease.run.request.thread;
-    return (this.#mirror ??= Mirror.open(
-      git.at(join(git.dir, `${repo.id}.git`)),
-      channel.remote(repo),
-      signal,
-    ));
+    return (this.#mirror ??= this.#services.fleet.residents.use(this.#repo, signal));
   }
 
   /** The box that the ledger names, if it runs here and is of our version, or else a fresh one. */
@@ -84,92 +65,76 @@ export class RunBoxes implements AsyncDisposable {
     this.#workspace?.checkpoint(sessionLines);
   }
 
-  /** Hangs up, and leaves the boxes at work for the next owner. */
+  /** Hangs up before it returns, and leaves the boxes at work for the next owner. */
   detach(): void {
     this.#detached = true;
     void this.#hangUp();
   }
 
-  /** Ends all that runs in the boxes, for good. */
+  /** Ends all that runs in the boxes. The work box starts again on its files if it is asked for anything more. */
   async kill(): Promise<void> {
-    await Promise.all([this.#ledger.lease.renew(), this.#hangUp()]);
-    await Promise.all(this.#all().map((box) => box.kill()));
+    await this.#ledger.lease.renew();
+    const work = this.#work?.then(({ host }) => host.interrupt("the run was stopped"));
+    await Promise.all([this.#named("agent")?.kill(), work ?? this.#named("work")?.kill()]);
+  }
+
+  get #repo() {
+    return this.#ledger.lease.run.request.thread.repo;
   }
 
   async #freshAgent(): Promise<AgentBox> {
-    const box = await this.#replace("agent");
-    return { box, process: await box.start() };
+    this.#closing.signal.throwIfAborted();
+    const agent = await this.#services.fleet.agents.take();
+    await this.#adopt(agent.box);
+    return agent;
   }
 
   async #site(planned: Promise<Checkout>, signal: AbortSignal): Promise<Site> {
-    const ledger = this.#ledger;
-    const filled = ledger.get(filledFact);
-    const named = this.#named("work");
-    // A checkout that was cut short is not worth saving: no tool has run on it.
-    const kept = named?.exists && named.id === filled ? named : undefined;
-    const [host, mirror, checkout] = await until(
-      Promise.all([(this.#host = this.#openHost(kept, signal)), this.mirror(signal), planned]),
-      signal,
-    );
-    const bases = [checkout.commit, ...Object.values(checkout.tracking)];
-    const site = {
-      host,
+    const [services, ledger] = [this.#services, this.#ledger];
+    const { access, residents } = services.fleet;
+    const repoConfig = repoConfigOf(ledger.lease.run);
+    const mirror = await this.mirror(signal);
+    signal.throwIfAborted();
+    const fittings = access.fittingsFor(this.#repo, repoConfig, mirror);
+    const plan = {
+      services,
+      ledger,
+      repoConfig,
       mirror,
+      fittings,
       news: this.#news,
-      checkpoints: new Checkpoints(host, ledger, bases, signal),
+      closed: this.#closing.signal,
     };
-    if (kept) {
-      site.checkpoints.touch();
-      return site;
-    }
+    const [work, checkout] = await until(Promise.all([(this.#work = this.#openWork(plan)), planned]), signal);
+    const site = await fillSite(work, checkout, plan, signal);
 
-    if (ledger.lease.token > 1) await mirror.ensure(bases, signal);
-    const gaps = await checkOut(host, mirror, checkout, signal);
-    if (gaps) this.#news.push(gaps);
-    if (checkout.restore) site.checkpoints.touch();
-    if (filled) this.#news.push(await this.#rebuild(site));
-    await Promise.all([
-      ledger.set(filledFact, ledger.get(boxFact("work")) ?? ""),
-      gaps && remark(ledger, "gaps", gaps),
-    ]);
+    const readyNext = async () => {
+      if (services.config.sandbox.warm > 0 || (await site.preparation.hasCommands()))
+        residents.refresh(this.#repo, repoConfig, "used");
+    };
+    setTimeout(() => void readyNext(), REFILL_AFTER_MS).unref();
     return site;
   }
 
-  async #rebuild({ checkpoints, mirror }: Site): Promise<string> {
+  async #openWork(plan: SitePlan): Promise<WorkBox> {
+    const named = this.#named("work");
+    // A checkout that was cut short is not worth saving: no tool has run on it.
+    if (named?.exists && named.id === this.#ledger.get(filledFact)) return openWork(named, plan);
+    const { box, tree } = await this.#services.fleet.residents.take(this.#repo, plan.fittings);
+    await this.#adopt(box, setting(setUpFact, tree?.key ?? ""));
+    return openWork(box, plan);
+  }
+
+  /** The write is fenced, so only the run's owner gets as far as removing the box that this one replaces. */
+  async #adopt(box: Box, ...more: Change[]): Promise<void> {
+    const old = this.#named(box.kind);
     try {
-      return (await checkpoints.restore(mirror)) ? REBUILT : BEGUN_AGAIN;
+      await this.#ledger.write(setting(boxFact(box.kind), box.id), ...more);
     } catch (error) {
-      return `${BEGUN_AGAIN} Its checkpoint could not be restored: ${messageOf(error)}`;
+      box.release();
+      throw error;
     }
-  }
-
-  async #openHost(kept: Box | undefined, signal: AbortSignal): Promise<ToolHost> {
-    const { clock, config } = this.#services;
-    const { lease } = this.#ledger;
-    const { objects } = await this.mirror(signal);
-    const mounts = [
-      { source: objects, target: inBox.objects },
-      ...config.sandbox.mounts.map((path) => ({ source: path, target: path })),
-    ];
-    return ToolHost.open(kept ?? (await this.#replace("work")), {
-      tenure: {
-        token: lease.token,
-        lost: AbortSignal.any([lease.lost, this.#closing.signal]),
-        renew: () => lease.renew(),
-      },
-      clock,
-      fittings: { mounts, env: { ...config.sandbox.env, SWITCHBOARD_PATH: config.sandbox.path.join(":") } },
-      onRestart: () => this.#news.includes(RESTARTED) || this.#news.push(RESTARTED),
-    });
-  }
-
-  /** The write is fenced, so only the run's owner gets as far as removing the old box. */
-  async #replace(kind: BoxKind): Promise<Box> {
-    this.#closing.signal.throwIfAborted();
-    const [old, box] = [this.#named(kind), new Box(this.#services.boxes, kind)];
-    await this.#ledger.set(boxFact(kind), box.id);
     if (old?.exists) await old.remove();
-    return box.create();
   }
 
   #named(kind: BoxKind): Box | undefined {
@@ -177,20 +142,21 @@ export class RunBoxes implements AsyncDisposable {
     return id === undefined ? undefined : new Box(this.#services.boxes, kind, id);
   }
 
-  #all(): Box[] {
-    return [this.#named("agent"), this.#named("work")].filter((box) => box !== undefined);
-  }
-
   async #hangUp(): Promise<void> {
     this.#closing.abort(new Error("The run's boxes are closed."));
-    await Promise.allSettled([this.#agent, this.#host?.then((host) => host[Symbol.asyncDispose]())]);
+    await Promise.allSettled([this.#agent, this.#work?.then((work) => work[Symbol.asyncDispose]())]);
   }
 
   /** Removes the boxes if the run has ended. Otherwise they are its next owner's. */
   async [Symbol.asyncDispose](): Promise<void> {
     await this.#hangUp();
-    if (this.#detached || (await this.#services.redis.zscore(keys.live, this.#ledger.lease.run.id)) !== null)
-      return;
-    await Promise.all(this.#all().map((box) => box.remove()));
+    const boxes = [this.#named("agent"), this.#named("work")].filter((box) => box !== undefined);
+    try {
+      const ended =
+        !this.#detached && (await this.#services.redis.zscore(keys.live, this.#ledger.lease.run.id)) === null;
+      if (ended) await Promise.all(boxes.map((box) => box.remove()));
+    } finally {
+      for (const box of boxes) box.release();
+    }
   }
 }

@@ -5,11 +5,13 @@ import type { Signals } from "../../queue/signals.ts";
 import type { Admission } from "../admission/admission.ts";
 import type { RunContext } from "../agents/preset.ts";
 import type { Attempt, Outcome } from "../channels/channel.ts";
+import type { Fleet } from "./fleet.ts";
 
 /** What a worker process has, and every run in it shares. */
 export interface Services extends Admission, Pick<RunContext, "env" | "runUrl" | "network"> {
   signals: Signals;
   boxes: BoxHost;
+  fleet: Fleet;
   /** Its `dir` is the parent of the mirrors. */
   git: Git;
   /** Shared by the workers that share a data directory. */

@@ -1,4 +1,3 @@
-import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import {
   chmodSync,
@@ -11,9 +10,10 @@ import {
 } from "node:fs";
 import type { Server, Socket } from "node:net";
 import { join } from "node:path";
-import { execa } from "execa";
 import { inBox } from "../box/layout.ts";
-import type { BoxKind, BoxProcess, BoxUser, Mount, Sandbox } from "./sandbox.ts";
+import { removeTree } from "./files.ts";
+import type { Maker } from "./maker.ts";
+import type { BoxKind, BoxProcess, BoxUser, Limits, Mount, Sandbox } from "./sandbox.ts";
 
 /** Where and how one worker makes its boxes. */
 export interface BoxHost {
@@ -22,25 +22,29 @@ export interface BoxHost {
   dir: string;
   runtime: string;
   user: BoxUser;
+  maker: Maker;
+  limits: Record<BoxKind, Limits>;
 }
 
 /** What one box has beyond the usual. */
 export interface Fittings {
   mounts?: Mount[];
   env?: Record<string, string>;
+  image?: string;
 }
 
 const ENVIRONMENT: Record<BoxKind, Record<string, string>> = {
   agent: { PI_OFFLINE: "1" },
   // pi looks for ripgrep under its own directory.
-  work: {
-    PI_OFFLINE: "1",
-    PI_CODING_AGENT_DIR: inBox.runtime,
-    CI: "true",
-    GIT_TERMINAL_PROMPT: "0",
-    GIT_LFS_SKIP_SMUDGE: "1",
-  },
+  work: { PI_OFFLINE: "1", PI_CODING_AGENT_DIR: inBox.runtime },
 };
+/** Node with its own loader and libraries, so that it needs nothing from the image. */
+const NODE = [
+  `${inBox.runtime}/lib/ld.so`,
+  "--library-path",
+  `${inBox.runtime}/lib`,
+  `${inBox.runtime}/bin/node`,
+];
 
 /** One box: its directory on the host, and the program in it. The directory outlives restarts of the program. */
 export class Box {
@@ -49,7 +53,7 @@ export class Box {
   readonly dir: string;
   readonly #host: BoxHost;
 
-  constructor(host: BoxHost, kind: BoxKind, id = randomBytes(8).toString("hex")) {
+  constructor(host: BoxHost, kind: BoxKind, id = host.maker.newBoxId()) {
     this.#host = host;
     this.kind = kind;
     this.id = id;
@@ -60,12 +64,34 @@ export class Box {
     return join(this.dir, "log");
   }
 
+  get limits(): Limits {
+    return this.#host.limits[this.kind];
+  }
+
+  get exists(): boolean {
+    return existsSync(this.dir);
+  }
+
+  get hasRun(): boolean {
+    return this.borrowed.length > 0;
+  }
+
+  /** The host's paths that it was last started with. The first is its runtime, which names its version. */
+  get borrowed(): string[] {
+    try {
+      return readFileSync(join(this.dir, "borrowed"), "utf8").split("\0");
+    } catch {
+      return [];
+    }
+  }
+
   /** Makes the directory. The box owns only what it must write to. */
   create(): this {
     const { uid, gid } = this.#host.user;
-    for (const dir of [this.dir, join(this.dir, "sockets")]) {
-      mkdirSync(dir);
-      chmodSync(dir, 0o755);
+    this.#host.maker.held.add(this.id);
+    for (const name of ["", "sockets", ...(this.kind === "work" ? ["sockets/net"] : [])]) {
+      mkdirSync(join(this.dir, name));
+      chmodSync(join(this.dir, name), 0o755);
     }
     for (const { source, target } of this.#writable()) {
       if (target === inBox.log) writeFileSync(source, "");
@@ -75,36 +101,23 @@ export class Box {
     return this;
   }
 
-  get exists(): boolean {
-    return existsSync(this.dir);
-  }
-
-  get hasRun(): boolean {
-    return this.runtime !== undefined;
-  }
-
-  /** The runtime that it was last started with. That names the version of its program, and so of the protocol. */
-  get runtime(): string | undefined {
-    const file = join(this.dir, "runtime");
-    return existsSync(file) ? readFileSync(file, "utf8") : undefined;
-  }
-
   /** Its program, if that still runs and is of our version. */
   async find(): Promise<BoxProcess | undefined> {
-    return this.runtime === this.#host.runtime ? this.#host.sandbox.find(this) : undefined;
+    return this.borrowed[0] === this.#host.runtime ? this.#host.sandbox.find(this) : undefined;
   }
 
-  start({ mounts = [], env }: Fittings = {}): Promise<BoxProcess> {
+  start({ mounts = [], env, image }: Fittings = {}): Promise<BoxProcess> {
     const { sandbox, runtime, user } = this.#host;
-    const { id, kind, dir } = this;
-    writeFileSync(join(dir, "runtime"), runtime);
+    const { id, kind, dir, limits } = this;
+    writeFileSync(join(dir, "borrowed"), [runtime, ...mounts.map(({ source }) => source)].join("\0"));
     return sandbox.start({
       id,
-      kind,
       dir,
       user,
-      argv: [`${inBox.runtime}/bin/node`, `${inBox.runtime}/main.mjs`],
-      env: { HOME: inBox.home, LANG: "C.UTF-8", ...env, ...ENVIRONMENT[kind] },
+      image,
+      limits,
+      argv: [...NODE, `${inBox.runtime}/main.mjs`],
+      env: { HOME: inBox.home, LANG: "C.UTF-8", ...ENVIRONMENT[kind], ...env },
       cwd: kind === "work" ? inBox.workspace : "/tmp",
       mounts: [
         { source: join(runtime, kind), target: inBox.runtime },
@@ -120,16 +133,16 @@ export class Box {
   }
 
   /** Opens the socket that the box dials while `token` is the highest. Disposing it drops every connection. */
-  async listen(server: Server, token: number): Promise<Disposable> {
+  async listen(server: Server, token: number, purpose: "" | "net" = ""): Promise<Disposable> {
     const connections = new Set<Socket>();
     server.on("connection", (socket) =>
       connections.add(socket.on("close", () => connections.delete(socket))),
     );
     // Under another name first: the box dials the moment it sees the real one.
-    const draft = join(this.dir, "sockets", `${token}.new`);
-    await once(server.listen(draft), "listening");
-    chmodSync(draft, 0o666);
-    renameSync(draft, join(this.dir, "sockets", `${token}.sock`));
+    const path = join(this.dir, "sockets", purpose, `${token}`);
+    await once(server.listen(`${path}.new`), "listening");
+    chmodSync(`${path}.new`, 0o666);
+    renameSync(`${path}.new`, `${path}.sock`);
     return {
       [Symbol.dispose]() {
         server.close();
@@ -142,15 +155,18 @@ export class Box {
     return this.#host.sandbox.kill(this);
   }
 
-  /** Kills the box and deletes its directory. With nothing left running in it, no link can be swapped under us. */
+  /** From now on the reaper takes it, unless a live run's ledger names it. */
+  release(): void {
+    this.#host.maker.held.delete(this.id);
+  }
+
   async remove(): Promise<void> {
-    await this.kill();
-    const remove = () => execa("rm", ["-rf", "--", this.dir]);
-    await remove().catch(async () => {
-      // A command may have left read-only directories. `chmod -R` does not follow links.
-      await execa("chmod", ["-R", "u+rwX", "--", this.dir]);
-      await remove();
-    });
+    try {
+      await this.kill();
+      await removeTree(this.dir);
+    } finally {
+      this.release();
+    }
   }
 
   #writable(): Mount[] {

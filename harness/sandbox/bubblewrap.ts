@@ -40,13 +40,14 @@ export function bubblewrap(searchPath: string, secretPaths: string[]): Sandbox {
         env: {},
         cwd: "/",
         detached: true,
-        stdio: ["ignore", "ignore", errors.fd, "pipe"],
+        stdio: ["pipe", "ignore", errors.fd, "pipe"],
       });
       launcher.unref();
       await once(launcher, "spawn");
       const pid = Number(/"child-pid": (\d+)/.exec(await text(launcher.stdio[3] as Readable))?.[1]);
       const init = { pid, started: (await startTime(pid)) ?? "" };
       await writeFile(join(spec.dir, "init.json"), JSON.stringify(init));
+      launcher.stdin?.on("error", () => {}).end("\n");
       return processOf(spec.dir, init);
     },
 
@@ -54,6 +55,8 @@ export function bubblewrap(searchPath: string, secretPaths: string[]): Sandbox {
       const init = await liveInit(dir);
       return init && processOf(dir, init);
     },
+
+    list: async () => [],
 
     async kill({ dir }) {
       const init = await liveInit(dir);
@@ -93,11 +96,20 @@ function systemMounts(hidden: string[]): string[] {
   ].flat();
 }
 
-function boxArguments({ mounts, env, cwd, argv }: BoxSpec): string[] {
+function boxArguments({ mounts, env, cwd, argv, limits }: BoxSpec): string[] {
   return [
     ...mounts.map(({ source, target, writable }) => [writable ? "--bind" : "--ro-bind", source, target]),
     ...Object.entries({ PATH, ...env }).map(([name, value]) => ["--setenv", name, value]),
-    ["--chdir", cwd, "--remount-ro", "/", "--info-fd", "3", "--", ...argv],
+    ["--chdir", cwd, "--remount-ro", "/", "--info-fd", "3", "--"],
+    [
+      "prlimit",
+      `--nproc=${limits.processes}`,
+      `--data=${limits.memoryBytes}`,
+      `--fsize=${limits.diskBytes}`,
+      "--core=0",
+    ],
+    // It goes on only once its pid is on disk, so a worker that dies here leaves nothing that cannot be found.
+    ["sh", "-c", `read -r _ && exec "$@"`, "sh", ...argv],
   ].flat();
 }
 

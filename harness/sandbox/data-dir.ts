@@ -1,6 +1,8 @@
-import { chmod, chown, mkdir, realpath } from "node:fs/promises";
+import { randomBytes } from "node:crypto";
+import { chmod, chown, mkdir, readFile, realpath, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { SetupError } from "../../queue/errors.ts";
+import { ensureDir } from "./files.ts";
 import type { BoxUser } from "./sandbox.ts";
 
 /** For a worker that runs as root. No distribution hands out ids in this range. */
@@ -9,7 +11,12 @@ const NOBODY_ELSE = 60901;
 const LONGEST_PATH = 62;
 
 export interface DataDir {
+  /** The same for every worker that shares the directory. */
+  id: string;
+  root: string;
   user: BoxUser;
+  makers: string;
+  trees: string;
   boxes: string;
   mirrors: string;
   runtime: string;
@@ -31,8 +38,14 @@ export async function prepareDataDir(root: string): Promise<DataDir> {
     return path;
   };
   await make(root);
+  const identity = join(root, "identity");
+  await ensureDir(identity, (draft) => writeFile(join(draft, "id"), randomBytes(6).toString("hex")));
   return {
+    id: await readFile(join(identity, "id"), "utf8"),
+    root,
     user,
+    makers: await make(join(root, "makers")),
+    trees: await make(join(root, "trees")),
     boxes: await make(join(root, "boxes")),
     mirrors: await make(join(root, "mirrors")),
     runtime: await realpath(await make(join(root, "runtime"))),

@@ -1,34 +1,50 @@
 import type Docker from "dockerode";
 import { z } from "zod";
-import type { BoxKind, BoxProcess, Sandbox } from "./sandbox.ts";
+import type { BoxProcess, Sandbox } from "./sandbox.ts";
 
-const GB = 2 ** 30;
-const LIMITS: Record<BoxKind, Docker.HostConfig> = {
-  agent: { Memory: 2 * GB, MemorySwap: 2 * GB, PidsLimit: 128 },
-  work: { Memory: 4 * GB, MemorySwap: 4 * GB, PidsLimit: 2048 },
-};
+export interface DockerOptions {
+  image: string;
+  runtime: string | undefined;
+  /** Tells this data directory's containers from others on the daemon. */
+  home: string;
+  /** A path of ours, as the daemon sees it. */
+  onHost: (path: string) => string;
+}
+
+const CPU_PERIOD = 100_000;
 
 const Refusal = z.object({ statusCode: z.number() });
 export const statusOf = (error: unknown) => Refusal.safeParse(error).data?.statusCode;
 
-export function docker(client: Docker, images: Record<BoxKind, string>): Sandbox {
+export function docker(client: Docker, { home, onHost, ...options }: DockerOptions): Sandbox {
   const nameOf = (id: string) => `switchboard-${id}`;
 
   return {
     name: "docker",
 
-    async start({ id, kind, argv, env, cwd, mounts, user }) {
+    async start({ id, argv, env, cwd, mounts, user, limits, image }) {
       const container = await client.createContainer({
         name: nameOf(id),
-        Image: images[kind],
+        Image: image ?? options.image,
         Entrypoint: argv,
         Env: Object.entries(env).map(([name, value]) => `${name}=${value}`),
         WorkingDir: cwd,
         User: `${user.uid}:${user.gid}`,
         Hostname: "box",
-        Labels: { "switchboard.box": id },
+        Labels: { "switchboard.box": id, "switchboard.home": home },
+        Healthcheck: { Test: ["NONE"] },
         HostConfig: {
-          ...LIMITS[kind],
+          Memory: limits.memoryBytes,
+          MemorySwap: limits.memoryBytes,
+          ShmSize: Math.floor(limits.memoryBytes / 4),
+          CpuPeriod: CPU_PERIOD,
+          CpuQuota: Math.round(limits.cpus * CPU_PERIOD),
+          PidsLimit: limits.processes,
+          Ulimits: [
+            { Name: "fsize", Soft: limits.diskBytes, Hard: limits.diskBytes },
+            { Name: "core", Soft: 0, Hard: 0 },
+          ],
+          Runtime: options.runtime,
           NetworkMode: "none",
           Init: true,
           ReadonlyRootfs: true,
@@ -37,7 +53,7 @@ export function docker(client: Docker, images: Record<BoxKind, string>): Sandbox
           LogConfig: { Type: "json-file", Config: { "max-size": "1m" } },
           Mounts: mounts.map(({ source, target, writable }) => ({
             Type: "bind",
-            Source: source,
+            Source: onHost(source),
             Target: target,
             ReadOnly: !writable,
           })),
@@ -55,6 +71,14 @@ export function docker(client: Docker, images: Record<BoxKind, string>): Sandbox
         if (statusOf(error) !== 404) throw error;
         return undefined;
       }
+    },
+
+    async list() {
+      const containers = await client.listContainers({
+        all: true,
+        filters: { label: [`switchboard.home=${home}`] },
+      });
+      return containers.flatMap(({ Labels }) => Labels["switchboard.box"] ?? []);
     },
 
     async kill({ id }) {

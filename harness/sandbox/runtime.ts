@@ -1,12 +1,13 @@
 import { createHash } from "node:crypto";
-import { existsSync } from "node:fs";
-import { cp, link, mkdir, mkdtemp, readFile, rename, rm, writeFile } from "node:fs/promises";
+import { cp, mkdir, readFile, writeFile } from "node:fs/promises";
 import { createRequire } from "node:module";
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { rgPath } from "@vscode/ripgrep";
 import { execa } from "execa";
 import { inBox } from "../box/layout.ts";
 import { bundleProgram, PI_ROOT } from "./bundle-programs.ts";
+import { ensureDir } from "./files.ts";
+import { provePi } from "./prove-pi.ts";
 import type { BoxUser } from "./sandbox.ts";
 
 const PHOTON = "@silvia-odwyer/photon-node";
@@ -14,7 +15,7 @@ const PHOTON = "@silvia-odwyer/photon-node";
 const PI_FILES = ["package.json", "dist/bundle", "dist/modes/interactive/theme"];
 
 /**
- * Lays out what boxes mount, so that any image with glibc will do: `agent/`, `work/` and `etc/`.
+ * Lays out what boxes mount, so that an image needs nothing of ours: `agent/`, `work/` and `etc/`.
  * The directory is named after its contents and never changes, so running boxes survive an upgrade.
  */
 export async function ensureRuntime(parent: string, user: BoxUser): Promise<string> {
@@ -30,26 +31,26 @@ export async function ensureRuntime(parent: string, user: BoxUser): Promise<stri
     parent,
     createHash("sha256").update(JSON.stringify(contents)).digest("hex").slice(0, 16),
   );
-  if (existsSync(runtime)) return runtime;
 
-  const draft = await mkdtemp(join(parent, "draft-"));
-  try {
+  await ensureDir(runtime, async (draft) => {
     const at = (path: string) => join(draft, path);
-    for (const dir of ["agent/bin", "work/bin", "etc"]) await mkdir(at(dir), { recursive: true });
-    for (const [path, text] of Object.entries(files)) await writeFile(at(path), text);
     const copy = (from: string, to: string) => cp(from, at(to), { recursive: true, dereference: true });
+    for (const dir of ["agent", "work", "etc"]) await mkdir(at(dir));
+    for (const [path, text] of Object.entries(files)) await writeFile(at(path), text);
     await copy(process.execPath, "agent/bin/node");
-    await link(at("agent/bin/node"), at("work/bin/node"));
+    for (const library of await librariesOf(process.execPath)) {
+      await copy(library, `agent/lib/${basename(library).replace(/^ld-.*/, "ld.so")}`);
+    }
+    await execa("cp", ["-rl", at("agent/bin"), at("agent/lib"), at("work")]);
     await copy(rgPath, "work/bin/rg");
     for (const path of PI_FILES) await copy(join(PI_ROOT, path), `agent/pi/${path}`);
     await copy(dirname(createRequire(join(PI_ROOT, "/")).resolve(PHOTON)), `agent/node_modules/${PHOTON}`);
+    await provePi(at("agent/pi"));
     await execa("chmod", ["-R", "a+rX,go-w", draft]);
-    await rename(draft, runtime).catch((error: unknown) => {
-      // Another process may have finished the same directory first.
-      if (!existsSync(runtime)) throw error;
-    });
-  } finally {
-    await rm(draft, { recursive: true, force: true });
-  }
+  });
   return runtime;
+}
+
+async function librariesOf(program: string): Promise<string[]> {
+  return (await execa("ldd", [program])).stdout.match(/\/.*(?= \(0x)/g) ?? [];
 }

@@ -8,7 +8,6 @@ export interface Mount {
 
 export interface BoxSpec {
   id: string;
-  kind: BoxKind;
   /** The box's directory on the host, where a back end may keep notes. The box cannot see it. */
   dir: string;
   argv: string[];
@@ -16,6 +15,17 @@ export interface BoxSpec {
   cwd: string;
   mounts: Mount[];
   user: BoxUser;
+  limits: Limits;
+  /** For a back end that has images. It has a default of its own. */
+  image?: string;
+}
+
+export interface Limits {
+  memoryBytes: number;
+  cpus: number;
+  processes: number;
+  /** No one file can be larger. `watchDisk` holds all of a box's files to it. */
+  diskBytes: number;
 }
 
 /** Never root. */
@@ -36,6 +46,8 @@ export interface Sandbox {
   start(spec: BoxSpec): Promise<BoxProcess>;
   /** A running box, whoever started it. */
   find(box: Pick<BoxSpec, "id" | "dir">): Promise<BoxProcess | undefined>;
+  /** The ids of this data directory's boxes that the back end has a record of, outside their directories. */
+  list(): Promise<string[]>;
   /** Resolves once every process in the box is gone. Does nothing if there is no such box. */
   kill(box: Pick<BoxSpec, "id" | "dir">): Promise<void>;
 }

@@ -48,12 +48,10 @@ export async function checkOut(
   mirror: Mirror,
   checkout: Checkout,
   signal: AbortSignal,
-): Promise<string> {
+): Promise<string[]> {
   const { author, branch, commit, tracking, restore } = checkout;
   const args = [author.name, author.email, branch, commit, ...Object.entries(tracking).flat()];
   const found = (await host.shell(CHECK_OUT, args, signal, { input: mirror.shallow })).toString().split("\n");
   if (restore) await host.shell(UNBUNDLE, [restore.head], signal, { input: restore.bundle });
-  return Object.entries(GAPS)
-    .flatMap(([name, words]) => (found.includes(name) ? [words] : []))
-    .join(" ");
+  return Object.entries(GAPS).flatMap(([name, words]) => (found.includes(name) ? [words] : []));
 }

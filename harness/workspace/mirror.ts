@@ -1,8 +1,19 @@
 import { createHash } from "node:crypto";
 import { existsSync, readFileSync } from "node:fs";
-import { mkdtemp, rename, rm } from "node:fs/promises";
 import { join } from "node:path";
-import type { Git, Remote } from "./git.ts";
+import { setTimeout as sleep } from "node:timers/promises";
+import { execa } from "execa";
+import { ensureDir } from "../sandbox/files.ts";
+import { type Git, GitError, type Remote } from "./git.ts";
+
+const MOST_TRIES = 4;
+const RETRY_MS = 200;
+/** git has one exit code for every failure, so its words must tell which are not worth another try. */
+const FINAL =
+  /couldn't find remote ref|not our ref|unadvertised|not found|error: 40\d|Authentication failed|could not read Username|not appear to be a git|took too long/;
+
+/** Under hashed names: a branch `a` that was deleted would otherwise block a new `a/b`. */
+const kept = (source: string) => `refs/fetched/${createHash("sha1").update(source).digest("hex")}`;
 
 /** The worker's bare copy of one repository. Runs borrow its objects, read-only. */
 export class Mirror {
@@ -15,15 +26,10 @@ export class Mirror {
   }
 
   static async open(git: Git, remote: Remote, signal: AbortSignal): Promise<Mirror> {
-    if (!existsSync(git.dir)) {
-      const draft = await mkdtemp(`${git.dir}-`);
-      // Readable by the boxes' user. The directory above keeps everyone else out.
-      await git.at(draft).text(["init", "--bare", "--quiet", "--template=", "--shared=0644"], { signal });
-      await rename(draft, git.dir).catch(async (error: unknown) => {
-        await rm(draft, { recursive: true });
-        if (!existsSync(git.dir)) throw error;
-      });
-    }
+    // Readable by the boxes' user. The directory above keeps everyone else out.
+    await ensureDir(git.dir, (draft) =>
+      git.at(draft).text(["init", "--bare", "--quiet", "--template=", "--shared=0644"], { signal }),
+    );
     return new Mirror(git, remote);
   }
 
@@ -35,6 +41,13 @@ export class Mirror {
   get shallow(): Buffer | undefined {
     const file = join(this.git.dir, "shallow");
     return existsSync(file) ? readFileSync(file) : undefined;
+  }
+
+  /** Where a full ref name stood when it was last fetched, if it ever was. */
+  async lastFetched(source: string, signal: AbortSignal): Promise<string | undefined> {
+    return (
+      (await this.git.text(["for-each-ref", "--format=%(objectname)", kept(source)], { signal })) || undefined
+    );
   }
 
   /** Fetches those of `commits` that it lacks. */
@@ -50,26 +63,28 @@ export class Mirror {
     sources: Sources,
     signal: AbortSignal,
   ): Promise<{ [Index in keyof Sources]: string }> {
-    // Kept under hashed names: a branch `a` that was deleted would otherwise block a new `a/b`.
-    const kept = (source: string) => `refs/fetched/${createHash("sha1").update(source).digest("hex")}`;
     const refspecs = sources.map((source) => `+${source}:${kept(source)}`);
-    await this.git.text(
-      [
-        "fetch",
-        "--quiet",
-        "--no-tags",
-        "--update-shallow",
-        "--no-write-fetch-head",
-        "--",
-        this.remote.url,
-        ...refspecs,
-      ],
-      {
-        signal,
-        remote: this.remote,
-        lock: `${this.git.dir}.lock`,
-      },
-    );
+    const args = [
+      "fetch",
+      "--quiet",
+      "--no-tags",
+      "--update-shallow",
+      "--no-write-fetch-head",
+      "--",
+      this.remote.url,
+      ...refspecs,
+    ];
+    for (let tries = 1; ; tries++) {
+      try {
+        await this.git.text(args, { signal, remote: this.remote, lock: `${this.git.dir}.lock` });
+        break;
+      } catch (error) {
+        if (tries === MOST_TRIES || !(error instanceof GitError) || FINAL.test(error.message)) throw error;
+        // A lock that outlasts the longest git call was left by a crash.
+        await execa("find", [this.git.dir, "-name", "*.lock", "-mmin", "+10", "-delete"], { reject: false });
+        await sleep(tries ** 2 * RETRY_MS, undefined, { signal });
+      }
+    }
     const commits = await this.git.text(["rev-parse", ...sources.map(kept)], { signal });
     return commits.split("\n") as { [Index in keyof Sources]: string };
   }

@@ -66,6 +66,7 @@ export class ToolHost implements AsyncDisposable {
   #dialled: PromiseWithResolvers<Socket> | undefined = Promise.withResolvers();
   #connection: Promise<Socket> | undefined;
   #socket: Socket | undefined;
+  #killed: Promise<void> | undefined;
   #unanswered = 0;
 
   private constructor(box: Box, options: HostOptions) {
@@ -121,7 +122,12 @@ export class ToolHost implements AsyncDisposable {
   /** Kills all that runs in the box. Calls in flight fail with `why`, and the next one starts it again. */
   async interrupt(why: string): Promise<void> {
     this.#drop(this.#socket, why);
-    await this.#connect();
+    await (this.#killed = this.#kill());
+  }
+
+  async #kill(): Promise<void> {
+    await until(this.#options.tenure.renew(), this.#closed);
+    await this.#box.kill();
   }
 
   async #call(id: string, job: HostJob, signal: AbortSignal): Promise<unknown> {
@@ -161,11 +167,11 @@ export class ToolHost implements AsyncDisposable {
 
   async #restart(): Promise<Socket> {
     this.#closed.throwIfAborted();
-    await until(this.#options.tenure.renew(), this.#closed);
     this.#dialled = undefined;
     this.#socket?.destroy();
     this.#socket = undefined;
-    await this.#box.kill();
+    await this.#killed?.catch(() => {});
+    await this.#kill();
     this.#options.onRestart?.();
     return this.#start();
   }

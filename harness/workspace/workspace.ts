@@ -7,16 +7,27 @@ import { MAX_PAYLOAD_BYTES } from "../box/work/protocol.ts";
 import { textResult, type Tool } from "../tool.ts";
 import { CommitId } from "./checkout.ts";
 import type { Checkpoints } from "./checkpoints.ts";
+import { capMet } from "./limits.ts";
 import type { Mirror } from "./mirror.ts";
-import type { ExecOptions, ToolHost } from "./tool-host.ts";
+import type { ExecOptions } from "./tool-host.ts";
+import type { WorkBox } from "./work-box.ts";
 
 export { type Checkout, CommitId } from "./checkout.ts";
 
 const WRITERS: WorkspaceToolName[] = ["bash", "edit", "write"];
 
+/** What a repository needs done before commands run in it. Each step is done only if it has not been. */
+export interface Preparation {
+  install(signal: AbortSignal): Promise<void>;
+  start(signal: AbortSignal): Promise<void>;
+  /** The checkout is now of another commit. */
+  reconsider(): void;
+}
+
 /** A work box with a run's files in it. */
 export interface Site {
-  host: ToolHost;
+  work: WorkBox;
+  preparation: Preparation;
   mirror: Mirror;
   checkpoints: Checkpoints;
   /** What the model should hear about its workspace. Whoever tells it takes it out. */
@@ -33,6 +44,7 @@ export class Workspace {
   }
 
   tool(name: WorkspaceToolName): Tool {
+    const writes = WRITERS.includes(name);
     const answer = async (
       signal: AbortSignal,
       ask: (site: Site) => Promise<ToolResult>,
@@ -41,26 +53,32 @@ export class Workspace {
       const result = await ask(site).catch((error: unknown) =>
         textResult(messageOf(error), { isError: true }),
       );
-      if (WRITERS.includes(name)) site.checkpoints.touch();
+      if (writes) site.checkpoints.touch();
+      if (name === "bash") await explainCap(result, site);
       const news = site.news
         .splice(0)
         .map((text) => ({ type: "text" as const, text: `[Switchboard: ${text}]` }));
       return { ...result, content: [...result.content, ...news] };
     };
+    const run: Tool["run"] = ({ id, args }, signal) =>
+      answer(signal, async ({ work, preparation }) => {
+        if (writes && work.refusal) throw new Error(work.refusal);
+        // Edits wait too, so that the set-up neither sees them nor undoes them.
+        if (writes) await preparation.install(signal);
+        if (name === "bash") await preparation.start(signal);
+        return work.host.tool(id, name, args, signal);
+      });
     return {
       declaration: { name },
-      run: ({ id, args }, signal) => answer(signal, ({ host }) => host.tool(id, name, args, signal)),
-      resume: ({ id, args }, signal) =>
-        answer(signal, ({ host }) =>
-          WRITERS.includes(name) ? host.again(id, signal) : host.tool(id, name, args, signal),
-        ),
-      recorded: (id) => this.#inBackground(({ host }) => host.forget(id)),
+      run,
+      resume: writes ? ({ id }, signal) => answer(signal, ({ work }) => work.host.again(id, signal)) : run,
+      recorded: (id) => this.#inBackground(({ work }) => work.host.forget(id)),
     };
   }
 
   /** Runs a script of our own with `sh -e`, and throws its error output if it fails. What it prints is untrusted. */
   async shell(script: string, args: string[], signal: AbortSignal, options?: ExecOptions): Promise<Buffer> {
-    return (await until(this.ready, signal)).host.shell(script, args, signal, options);
+    return (await until(this.ready, signal)).work.host.shell(script, args, signal, options);
   }
 
   async head(signal: AbortSignal): Promise<string> {
@@ -86,9 +104,10 @@ export class Workspace {
 
   /** Makes the checkout that of another of the remote's commits. Only ignored files are kept. */
   async moveTo(commit: string, signal: AbortSignal): Promise<void> {
-    const { mirror, checkpoints } = await until(this.ready, signal);
+    const { mirror, checkpoints, preparation } = await until(this.ready, signal);
     await mirror.ensure([CommitId.parse(commit)], signal);
     await this.shell(`git reset --quiet --hard "$1"; git clean --quiet -fd`, [commit], signal);
+    preparation.reconsider();
     await checkpoints.addBase(commit);
   }
 
@@ -127,4 +146,12 @@ export class Workspace {
     // A workspace that cannot be made fails its run through `ready`.
     this.ready.then(work).catch(() => {});
   }
+}
+
+async function explainCap({ content: [first], isError }: ToolResult, { work, news }: Site): Promise<void> {
+  if (!isError || first?.type !== "text") return;
+  const cap = capMet(first.text, work.box.limits);
+  if (cap) news.push(cap);
+  // With no room for one more process, the model could never end the others.
+  if (/^spawn \S+ EAGAIN$/.test(first.text)) await work.host.interrupt("the box had too many processes");
 }

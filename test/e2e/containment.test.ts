@@ -26,7 +26,7 @@ onEachBackend((backend) => {
             `find ${everywhere} -type f -size -5M -print0 2>/dev/null | xargs -0 grep -lsE 'sk-test[-]|ghs[_]|sbr[_]|PRIVATE[ ]KEY'; echo done`,
           ),
           bash(
-            `find ${everywhere} \\( -type s -o -name '*.jsonl' -o -name '*.log' -o -name .pi -o -name pi \\) -print 2>/dev/null; echo done`,
+            `find ${everywhere} \\( -type s -o -name '*.jsonl' -o -name '*.log' -o -name .pi -o -name pi \\) -print 2>/dev/null | sort; echo done`,
           ),
           bash(
             `node -e 'require("http").get({socketPath: "/run/switchboard/1.sock", path: "/commands"}, (r) => r.pipe(process.stdout)).on("error", () => console.log("no door"))'`,
@@ -43,7 +43,11 @@ onEachBackend((backend) => {
 
     expect(atob(environment)).toContain("HOME=/tmp/home");
     expect(atob(environment)).not.toMatch(SECRET_SHAPES);
-    expect([files, paths, door]).toEqual(["done\n", "/run/switchboard/1.sock\ndone\n", "no door\n"]);
+    expect([files, paths, door]).toEqual([
+      "done\n",
+      "/run/switchboard/1.sock\n/run/switchboard/net/1.sock\ndone\n",
+      "no door\n",
+    ]);
     expect(log).toMatch(/ENOENT|not found|No such/i);
     expect(grep).toMatch(/No matches/);
 

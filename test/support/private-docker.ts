@@ -3,8 +3,6 @@ import { once } from "node:events";
 import { existsSync, globSync, mkdirSync, openSync, renameSync, rmdirSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import Docker from "dockerode";
-import { pino } from "pino";
-import { ensureImage } from "../../harness/sandbox/docker-images.ts";
 import { eventually } from "../world/eventually.ts";
 
 const CACHE = join(import.meta.dirname, "../../.cache");
@@ -58,8 +56,6 @@ export async function startPrivateDocker(dir) {
     );
     const [repo, tag] = BASE_IMAGE.split(":");
     await once((await client.importImage(base, { repo, tag })).resume(), "end");
-    for (const kind of ["agent", "work"] as const)
-      await ensureImage(client, kind, BASE_IMAGE, pino({ enabled: false }));
   } catch (error) {
     await stop();
     throw error;

@@ -2,6 +2,7 @@ import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, afterEach, beforeAll } from "@jest/globals";
 import { pino } from "pino";
+import { operator } from "../../app/config/fleet.ts";
 import { Box } from "../../harness/sandbox/box.ts";
 import { prepareDataDir } from "../../harness/sandbox/data-dir.ts";
 import { openSandbox } from "../../harness/sandbox/open-sandbox.ts";
@@ -11,7 +12,7 @@ import { removeDir, scratchDir } from "../world/scratch.ts";
 import { BASE_IMAGE } from "./private-docker.ts";
 
 /** Work boxes on one back end, with no worker around them. */
-export function useBoxes(backend) {
+export function useBoxes(backend, config = {}) {
   const opened = [];
   const signal = new AbortController().signal;
   const boxes = {
@@ -21,17 +22,16 @@ export function useBoxes(backend) {
     async reopen() {
       const dockerSocket = process.env.TEST_DOCKER_HOST?.replace("unix://", "") ?? "";
       const settings = {
-        backend,
-        baseImage: BASE_IMAGE,
+        ...operator.sandbox.parse({ backend, baseImage: BASE_IMAGE, ...config }),
         dockerSocket,
         searchPath: process.env.PATH,
         secretPaths: [],
       };
       return openSandbox(settings, await prepareDataDir(boxes.dir), pino({ enabled: false }));
     },
-    async open() {
+    async open(options = {}) {
       const box = new Box(boxes.host, "work").create();
-      const host = await ToolHost.open(box, { tenure: SOLE_TENURE, clock: systemClock });
+      const host = await ToolHost.open(box, { tenure: SOLE_TENURE, clock: systemClock, ...options });
       opened.push({ box, host });
       let calls = 0;
       const tool = async (name, args, stop = signal) =>

@@ -5,17 +5,28 @@ import { inBox } from "../layout.ts";
 import { LineSplitter } from "../lines.ts";
 import { WorkerSocket } from "../worker-socket.ts";
 import { Jobs } from "./jobs.ts";
-import type { HostRequest } from "./protocol.ts";
+import { openNetwork } from "./network.ts";
+import type { HostRequest, Surroundings } from "./protocol.ts";
+
+const USUAL = {
+  CI: "true",
+  GIT_TERMINAL_PROMPT: "0",
+  GIT_LFS_SKIP_SMUDGE: "1",
+  // An image's own places for these are read-only.
+  GOPATH: `${inBox.home}/go`,
+  CARGO_HOME: `${inBox.home}/.cargo`,
+  npm_config_update_notifier: "false",
+};
 
 mkdirSync(inBox.home, { recursive: true });
+// Set only now, so that they reach commands and leave this program alone.
+const { env = {}, path: first = [] }: Partial<Surroundings> = JSON.parse(
+  process.env.SWITCHBOARD_SURROUNDINGS ?? "{}",
+);
+delete process.env.SWITCHBOARD_SURROUNDINGS;
+Object.assign(process.env, USUAL, await openNetwork(), env);
 // Ours is last, so that the image's own Node comes first.
-const path = [
-  process.env.SWITCHBOARD_PATH,
-  `${inBox.home}/.local/bin`,
-  process.env.PATH,
-  `${inBox.runtime}/bin`,
-];
-process.env.PATH = path.filter(Boolean).join(":");
+process.env.PATH = [...first, `${inBox.home}/.local/bin`, process.env.PATH, `${inBox.runtime}/bin`].join(":");
 
 const jobs = new Jobs();
 

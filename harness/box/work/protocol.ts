@@ -1,6 +1,12 @@
 // What the worker and the tool host say to each other, a line of JSON at a time.
 import type { WorkspaceToolName } from "../protocol.ts";
 
+/** What the operator adds to the environment of commands. */
+export interface Surroundings {
+  env: Record<string, string>;
+  path: string[];
+}
+
 export interface ExecResult {
   exitCode: number;
   /** Base64. */

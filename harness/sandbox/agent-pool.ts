@@ -1,0 +1,108 @@
+import { existsSync } from "node:fs";
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { execa } from "execa";
+import { MINUTE, SECOND } from "../../queue/clock.ts";
+import { repeat, type Repeating } from "../../queue/repeat.ts";
+import { inBox } from "../box/layout.ts";
+import type { AgentBox } from "../drive-spec.ts";
+import { Box, type BoxHost, type Fittings } from "./box.ts";
+import { ensureDir } from "./files.ts";
+
+export interface PoolOptions {
+  size: number;
+  /** The model protocol whose code pi should have ready. */
+  api: string | undefined;
+  /** Runs a cold start when a core is free for it. */
+  inTurn: (start: () => Promise<void>) => Promise<void>;
+  onError: (error: unknown) => void;
+}
+
+/** The run that took a box has the cores to itself for this long. */
+export const REFILL_AFTER_MS = SECOND / 4;
+
+/** Agent boxes with pi started and warmed up. Each serves one run. */
+export class AgentPool implements AsyncDisposable {
+  readonly #host: BoxHost;
+  readonly #options: PoolOptions;
+  readonly #cache: string;
+  readonly #ready: Box[] = [];
+  readonly #closed = new AbortController();
+  readonly #refilling: Repeating;
+  #filled = Promise.resolve();
+
+  constructor(host: BoxHost, options: PoolOptions) {
+    this.#host = host;
+    this.#options = options;
+    this.#cache = `${host.runtime}.cache`;
+    this.#refilling = repeat(MINUTE, () => (this.#filled = this.#fill()), options.onError);
+  }
+
+  /** A blank box: a warm one if there is one, or else one that is starting. */
+  async take(): Promise<AgentBox> {
+    setTimeout(this.#refilling.nudge, REFILL_AFTER_MS).unref();
+    for (let box; (box = this.#ready.shift());) {
+      const process = await box.find();
+      if (process) return { box, process };
+      await box.remove();
+    }
+    return this.#start(this.#cached());
+  }
+
+  async #start(fittings: Fittings): Promise<AgentBox> {
+    const box = new Box(this.#host, "agent").create();
+    try {
+      return { box, process: await box.start(fittings) };
+    } catch (error) {
+      await box.remove();
+      throw error;
+    }
+  }
+
+  #cached(): Fittings {
+    if (!existsSync(this.#cache)) return {};
+    return {
+      mounts: [{ source: this.#cache, target: inBox.compileCache }],
+      env: { NODE_COMPILE_CACHE: inBox.compileCache },
+    };
+  }
+
+  async #fill(): Promise<void> {
+    const { size, inTurn } = this.#options;
+    for (const box of this.#ready.slice()) {
+      if ((await box.find()) || !this.#ready.includes(box)) continue;
+      this.#ready.splice(this.#ready.indexOf(box), 1);
+      await box.remove();
+    }
+    while (this.#ready.length < size && !this.#closed.signal.aborted) await inTurn(() => this.#warm());
+  }
+
+  async #warm(): Promise<void> {
+    const { api } = this.#options;
+    const signal = AbortSignal.any([this.#closed.signal, AbortSignal.timeout(MINUTE)]);
+    signal.throwIfAborted();
+    const { mounts, env } = this.#cached();
+    const { box } = await this.#start({
+      mounts,
+      env: { NODE_COMPILE_CACHE: "/tmp/compiled", ...env, ...(api && { SWITCHBOARD_WARM_API: api }) },
+    });
+    try {
+      while (!(await readFile(box.logFile, "utf8")).includes('"warm"'))
+        await sleep(25, undefined, { signal });
+      // This box has run nothing but our own code, so what it compiled is fit for all.
+      await ensureDir(this.#cache, (draft) => execa("cp", ["-aT", join(box.dir, "tmp/compiled"), draft]));
+      this.#ready.push(box);
+    } catch (error) {
+      await box.remove();
+      throw error;
+    }
+  }
+
+  async [Symbol.asyncDispose](): Promise<void> {
+    this.#refilling[Symbol.dispose]();
+    this.#closed.abort();
+    await this.#filled.catch(() => {});
+    await Promise.all(this.#ready.splice(0).map((box) => box.remove()));
+  }
+}
