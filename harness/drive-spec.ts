@@ -30,7 +30,7 @@ export interface DriveSpec {
   effort: Effort | undefined;
   compaction: Binding["compaction"];
   systemPrompt: string;
-  prompt: Binding["prompt"];
+  prompt(): Promise<Binding["prompt"]>;
   /** How many of the ledger's session lines came from earlier runs. */
   inherited: number;
   /** What a takeover has lost from the workspace, as a sentence. */

@@ -124,7 +124,7 @@ async function bindingFor({ spec, tools, transcript, relay }: Driving): Promise<
   ];
   const prompt = transcript.prompted
     ? { text: (await again()).filter(Boolean).join(" "), images: [] }
-    : spec.prompt;
+    : await spec.prompt();
 
   const { bearer, hash } = mintBearer();
   const [session] = await Promise.all([

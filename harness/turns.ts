@@ -44,7 +44,10 @@ export class Turns {
     const { ending = null, ...reply } = await gateway.call(request, {
       tries: TRIES,
       deadline: deadlines.writeUp,
+      isWriteUp: this.isWritingUp,
     });
+    if (ending?.kind === "failed" && ending.blame === "request" && held.length > 0)
+      ending.blame = "follow-up";
     if (ending || ledger.get(refusalFact)) await ledger.set(refusalFact, ending);
     if (!ending) for (const id of held) await inbox.read(id);
     return reply;
@@ -75,11 +78,11 @@ export class Turns {
     if (this.isWritingUp) return [];
     const reminder = final ? await this.#reminder() : [];
     const goesOn = !final || reminder.length > 0;
-    const limit = this.#limitReached();
-    if (limit && goesOn) windDown.begin({ kind: "limit", limit });
+    const limit = goesOn && this.#limitReached();
+    if (limit) windDown.begin({ kind: "limit", limit });
     if (windDown.cause) return goesOn ? [saying(WRITE_UP, writeUpPrompt(windDown.cause, finishers))] : [];
-    // A follow-up that there is no room for stays unread, and gets a run of its own.
-    return [...reminder, ...(limit ? [] : await this.#followUps()), ...(final ? [] : this.#warning())];
+    // A follow-up stays unread, and gets a run of its own, if it would take the place of a finished answer.
+    return goesOn ? [...reminder, ...(await this.#followUps()), ...this.#warning()] : [];
   }
 
   #limitReached() {

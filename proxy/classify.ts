@@ -40,5 +40,5 @@ export function failureInWords(failure: Failure): string {
     policy: "The model provider refused this request under its usage policy",
     invalid: "The model provider did not accept the request",
   }[classify(failure)];
-  return `${lead}${status >= 400 ? ` (${status})` : ""}: ${error.message}`;
+  return `${lead}${status >= 400 ? ` (${status})` : ""}: ${error.message} ${error.metadata?.raw ?? ""}`.trimEnd();
 }

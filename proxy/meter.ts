@@ -11,12 +11,16 @@ import type { ModelAccess } from "./model.ts";
 const EXPECTED_OUTPUT = 4000;
 const NEAR = 0.8;
 
-/** `turns` counts the calls that the agent's loop got an answer to. `dollars` is null when the price is unknown. */
 const Spend = z.object({
   calls: z.number(),
+  /** The calls that the agent's loop got an answer to. */
   turns: z.number(),
   tokens: Tokens,
+  /** Null once a call's price was unknown. `knownDollars` goes on counting the others. */
   dollars: z.number().nullable(),
+  knownDollars: z.number(),
+  /** The size of the last turn's request, and how much of that the provider will have cached. */
+  context: z.object({ tokens: z.number(), cached: z.number() }),
 });
 export type Spend = z.infer<typeof Spend>;
 const spendFact = fact("spend", Spend);
@@ -30,7 +34,16 @@ export const lentFact = fact("lent", z.number());
 const warnedFact = fact("warned", z.array(z.string()));
 
 export function spendOf(facts: Facts): Spend {
-  return facts.get(spendFact) ?? { calls: 0, turns: 0, tokens: noTokens(), dollars: 0 };
+  return (
+    facts.get(spendFact) ?? {
+      calls: 0,
+      turns: 0,
+      tokens: noTokens(),
+      dollars: 0,
+      knownDollars: 0,
+      context: { tokens: 0, cached: 0 },
+    }
+  );
 }
 
 export interface Caps {
@@ -84,15 +97,21 @@ export class Meter {
       await this.#record(charge, charge, { status: 0, ms: 0, estimated: true }, false);
   }
 
-  /** The cap that `calls` more calls like this one would pass, if any. */
-  limitAfter(calls: number, { tokens, dollars }: Charge): Limit | undefined {
+  get context(): Spend["context"] {
+    return spendOf(this.#ledger).context;
+  }
+
+  /** The cap that these calls would pass, if any. */
+  limitAfter(calls: Charge[]): Limit | undefined {
     const caps = this.#caps();
-    const spend = spendOf(this.#ledger);
-    const more = calls * (dollars ?? 0);
-    if (spend.turns + calls > caps.turns) return "turns";
-    if (dollars === null)
-      return weigh(spend.tokens) + calls * weigh(tokens) > caps.tokens ? "tokens" : undefined;
-    if ((spend.dollars ?? 0) + more > caps.dollars) return "cost";
+    const { turns, tokens, knownDollars } = spendOf(this.#ledger);
+    const sum = (measure: (call: Charge) => number) =>
+      calls.reduce((total, call) => total + measure(call), 0);
+    const more = sum(({ dollars }) => dollars ?? 0);
+    const isUnpriced = calls.some(({ dollars }) => dollars === null);
+    if (turns + calls.length > caps.turns) return "turns";
+    if (isUnpriced && weigh(tokens) + sum((call) => weigh(call.tokens)) > caps.tokens) return "tokens";
+    if (knownDollars + more > caps.dollars) return "cost";
     return caps.accounts.find(({ cap }, index) => (this.#totals[index] ?? 0) + more > cap)?.limit;
   }
 
@@ -100,20 +119,23 @@ export class Meter {
   async spend(
     access: ModelAccess,
     estimate: Charge,
-    purpose: string | undefined,
+    { purpose, isWriteUp }: { purpose?: string; isWriteUp?: boolean },
     call: () => Promise<ProviderOutcome>,
   ): Promise<ProviderOutcome | Limit> {
     this.#totals = [];
-    const own = this.limitAfter(1, estimate);
+    const own = !isWriteUp && this.limitAfter([estimate]);
     if (own) return own;
-    const { accounts } = this.#caps();
+    const accounts = this.#caps().accounts.map(({ key, cap }) => ({
+      key,
+      cap: isWriteUp ? Number.MAX_SAFE_INTEGER : cap,
+    }));
     const { fits, totals } = await this.#ledger.reserve(
       accounts,
       estimate.dollars ?? 0,
       setting(reservedFact, [...this.#reserved, estimate]),
     );
     this.#totals = totals;
-    if (!fits) return this.limitAfter(1, estimate) ?? "installation";
+    if (!fits) return this.limitAfter([estimate]) ?? "installation";
 
     this.#reserved.add(estimate);
     const outcome = await call().finally(() => this.#reserved.delete(estimate));
@@ -139,7 +161,15 @@ export class Meter {
   ) {
     const total = spendOf(this.#ledger);
     total.calls += 1;
-    total.turns += Number(isTurn);
+    total.knownDollars += actual.dollars ?? 0;
+    if (isTurn) {
+      const size = estimate.tokens.input + estimate.tokens.cacheRead;
+      total.turns += 1;
+      total.context = {
+        tokens: size,
+        cached: actual.tokens.cacheRead + actual.tokens.cacheWrite > 0 ? size : 0,
+      };
+    }
     total.dollars = actual.dollars === null || total.dollars === null ? null : total.dollars + actual.dollars;
     for (const kind of Tokens.keyof().options) total.tokens[kind] += actual.tokens[kind];
     const correction = ((actual.dollars ?? 0) - (estimate.dollars ?? 0)).toFixed(9);
@@ -154,7 +184,7 @@ export class Meter {
   /** A shared cap is told of by the run that takes it past the mark. */
   async #warn(): Promise<void> {
     const { dollars, accounts } = this.#caps();
-    const spent = spendOf(this.#ledger).dollars ?? 0;
+    const spent = spendOf(this.#ledger).knownDollars;
     const gauges = [
       { limit: "cost" as const, cap: dollars, total: spent },
       ...accounts.map((account, index) => ({ ...account, total: this.#totals[index] ?? 0 })),

@@ -1,13 +1,17 @@
 import { type Clock, MINUTE, SECOND, sleep } from "../queue/clock.ts";
 import type { Ending, Limit } from "../queue/records/ending.ts";
 import { callProvider, type ModelRequest } from "./call-provider.ts";
-import { classify, failureInWords } from "./classify.ts";
-import { type DoorReply, errorReply } from "./door.ts";
+import { classify, failureInWords, type FailureKind } from "./classify.ts";
+import { type DoorReply, errorReply, jsonReply } from "./door.ts";
 import { Meter, roughTokens } from "./meter.ts";
 import type { ModelAccess } from "./model.ts";
 import type { Secrets } from "./secrets.ts";
 
+const BLAME: Partial<Record<FailureKind, "request" | "session">> = { policy: "request", invalid: "session" };
+
 export interface CallOptions {
+  /** Money was held back for it, so it goes ahead even if the turn before it cost more than we expected. */
+  isWriteUp?: boolean;
   /** Set for a call that is not one of the loop's turns. */
   purpose?: string;
   tries: number;
@@ -24,8 +28,6 @@ export class ModelGateway {
   readonly #meter: Meter;
   readonly #secrets: Secrets;
   readonly #clock: Clock;
-  /** The loop's context as of its last answer, and how much of that the provider will have cached. */
-  #context = { tokens: 0, cached: 0 };
 
   constructor(access: ModelAccess, meter: Meter, secrets: Secrets, clock: Clock) {
     this.access = access;
@@ -36,18 +38,20 @@ export class ModelGateway {
 
   /** The cap that leaves no room for both the next turn, which adds `newTokens`, and a write-up after it. */
   limitInSight(newTokens: number): Limit | undefined {
-    const { tokens, cached } = this.#context;
-    return this.#meter.limitAfter(2, Meter.estimate(this.access, tokens + newTokens, cached));
+    const { tokens, cached } = this.#meter.context;
+    // By the write-up the provider's cache may have run out.
+    const calls = [cached, 0].map((hit) => Meter.estimate(this.access, tokens + newTokens, hit));
+    return this.#meter.limitAfter(calls);
   }
 
   async call(
     request: ModelRequest & { text: string },
-    { purpose, tries, deadline }: CallOptions,
+    { purpose, isWriteUp, tries, deadline }: CallOptions,
   ): Promise<Answer> {
     const size = roughTokens(request.text);
     for (let tried = 1; ; tried++) {
-      const estimate = Meter.estimate(this.access, size, purpose ? 0 : this.#context.cached);
-      const outcome = await this.#meter.spend(this.access, estimate, purpose, () =>
+      const estimate = Meter.estimate(this.access, size, purpose ? 0 : this.#meter.context.cached);
+      const outcome = await this.#meter.spend(this.access, estimate, { purpose, isWriteUp }, () =>
         callProvider(this.access, request, this.#clock),
       );
       if (typeof outcome === "string") {
@@ -57,8 +61,6 @@ export class ModelGateway {
         };
       }
       if (outcome.kind === "answered") {
-        const { cacheRead = 0, cacheWrite = 0 } = outcome.tokens ?? {};
-        if (!purpose) this.#context = { tokens: size, cached: cacheRead + cacheWrite > 0 ? size : 0 };
         return { status: 200, contentType: "text/event-stream", body: outcome.events };
       }
 
@@ -69,11 +71,9 @@ export class ModelGateway {
       if (kind !== "transient" || tried >= tries || this.#clock.now() + waitMs > deadline) {
         // Providers quote the key in some of their errors.
         const reason = this.#secrets.redact(failureInWords(outcome));
-        const reply = errorReply(
-          outcome.status >= 400 ? outcome.status : 400,
-          this.#secrets.redact(outcome.error.message),
-        );
-        return { ...reply, ending: { kind: "failed", reason, ...(kind === "policy" && { poisoned: true }) } };
+        const error = this.#secrets.redactAll(outcome.error);
+        const reply = jsonReply(outcome.status >= 400 ? outcome.status : 400, { type: "error", error });
+        return { ...reply, ending: { kind: "failed", reason, blame: BLAME[kind] } };
       }
       await sleep(this.#clock, waitMs, request.signal);
     }

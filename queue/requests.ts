@@ -29,7 +29,7 @@ export class RequestQueue implements AsyncDisposable {
     await this.#queue.add("request", request, {
       deduplication: { id: request.id, ttl: REMEMBER_MS },
       attempts: TRIES,
-      backoff: { type: "exponential", delay: SECOND / 2 },
+      backoff: { type: "custom" },
       removeOnComplete: true,
       removeOnFail: { count: 1000 },
     });
@@ -50,6 +50,7 @@ export function consumeRequests(
   redis: Redis,
   log: Logger,
   admit: (request: Request, isLastTry: boolean) => Promise<void>,
+  retryAfter: (error: unknown) => number | undefined,
 ): AsyncDisposable {
   // A thread's requests go one at a time, so that a `stop` does not overtake the request before it.
   const lastIn = new Map<string, Promise<unknown>>();
@@ -66,6 +67,7 @@ export function consumeRequests(
     connection: redis,
     prefix: PREFIX,
     concurrency: 32,
+    settings: { backoffStrategy: (tries, _, error) => retryAfter(error) || (SECOND / 4) * 2 ** tries },
     ...QUICK_RECOVERY,
   });
   worker.on("error", (error) => log.debug({ err: error }, "The request queue reported a fault"));

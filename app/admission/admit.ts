@@ -4,6 +4,7 @@ import type { Choices } from "../../queue/records/run.ts";
 import { atLeast } from "../../queue/records/thread.ts";
 import { defang } from "../channels/markdown/defang.ts";
 import type { Models } from "../config/models.ts";
+import { RepoConfig } from "../config/repository.ts";
 import type { Admission, Ask, Handler } from "./admission.ts";
 import { admitComment } from "./commands.ts";
 import { readDirective } from "./directives.ts";
@@ -31,19 +32,20 @@ export async function admit(request: Request, isLastTry: boolean, admission: Adm
 async function tryToAdmit(request: Request, admission: Admission): Promise<unknown> {
   if (await admitQuietly(request, admission)) return undefined;
   const { thread, sender, trigger } = request;
+  const comment = trigger.kind === "mention" && readComment(trigger.before, trigger.after, admission.models);
+  const isStop = typeof comment === "object" && comment.command?.startsWith("stop");
   const [rights, config] = await Promise.all([
     admission.channel.rights(thread.repo, sender),
-    readRepoConfig(request, admission),
+    isStop ? { repoConfig: RepoConfig.parse({}) } : readRepoConfig(request, admission),
   ]);
   const ask: Ask = { request, rights, ...config };
 
-  if (trigger.kind === "mention") {
+  if (comment !== false) {
     if (!atLeast(rights, "write")) {
       // Each person is told once in a while, so that strangers cannot spend our rate limit.
       const once = { ...request, id: `${thread.repo.id}/stranger/${sender.id}` };
       return say(once, "Only people with write access to this repository can ask Switchboard.", admission);
     }
-    const comment = readComment(trigger.before, trigger.after, admission.models);
     if (typeof comment === "string") return say(request, comment, admission);
     ask.comment = comment;
   } else if (trigger.kind === "push" && ask.repoConfigFault && atLeast(rights, "write")) {

@@ -49,7 +49,13 @@ async function unfinished({ request }: Ask, { runs }: Admission): Promise<Unfini
 
 async function stop(ask: Ask, how: "write-up" | "now", admission: Admission): Promise<true> {
   const { request } = ask;
-  const all = await unfinished(ask, admission);
+  // A delivery can be late, so a stop is for what was asked before it, whichever reaches us first.
+  await admission.store.update(threadSettings, request.thread, (old) => ({
+    value: { ...old, stoppedAt: Math.max(old.stoppedAt, request.at) },
+  }));
+  const all = (await unfinished(ask, admission)).filter(
+    ({ run }) => run.parent || run.request.at <= request.at,
+  );
   if (all.length === 0) return say(request, "Nothing is running here.", admission);
   // The last first, so that none begins when the one before it ends.
   for (const { run } of all.toReversed())

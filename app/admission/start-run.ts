@@ -1,7 +1,8 @@
 import { SECOND } from "../../queue/clock.ts";
+import { mayWriteStatus } from "../../queue/counters.ts";
 import type { Effects } from "../../queue/effects.ts";
 import type { Request } from "../../queue/records/request.ts";
-import { hasStatus, type Run } from "../../queue/records/run.ts";
+import { canSteer, hasStatus, type Run } from "../../queue/records/run.ts";
 import { QUEUE_BOUND } from "../../queue/runs.ts";
 import { reply } from "../agents/answer.ts";
 import type { Admission, Ask } from "./admission.ts";
@@ -24,6 +25,7 @@ export async function startRun(
   const settings = await store.get(threadSettings, request.thread);
   if (order.automatic && settings.paused)
     return "Automatic runs are paused here. `@switchboard resume` switches them on.";
+  if (comment && request.at < settings.stoppedAt) return "This was stopped before it began.";
   // A new model starts without the old one's effort, which it may not take.
   const { model, effort } = comment?.choices ?? {};
   const sticky = { model: model ?? settings.model, effort: effort ?? (model ? undefined : settings.effort) };
@@ -45,16 +47,22 @@ export async function startRun(
     return `The queue is full (${QUEUE_BOUND.repository} runs for a repository, ${QUEUE_BOUND.all} in all). Ask again later.`;
   }
   if (hasStatus(run)) {
-    const queued = {
-      kind: "status",
-      body: "Queued. This starts when a worker, and this thread, are free.",
-    } as const;
     clock.after(
       SAY_QUEUED_AFTER_MS,
-      () => void runs.announce(run, [queued]).catch((error: unknown) => log.debug({ err: error })),
+      () => void sayQueued(run, admission).catch((error: unknown) => log.debug({ err: error })),
     );
   }
   return run;
+}
+
+async function sayQueued(run: Run, { runs, redis, clock }: Admission): Promise<void> {
+  const [live, ...waiting] = await runs.inLane(run.lane);
+  const isWaiting = live?.run.id === run.id ? !live.begun : waiting.some((one) => one.run.id === run.id);
+  const willBeRead = live?.begun && canSteer(run, live.run);
+  if (!isWaiting || willBeRead || !(await mayWriteStatus(redis, run, clock.now()))) return;
+  await runs.announce(run, [
+    { kind: "status", body: "Queued. This starts when a worker, and this thread, are free." },
+  ]);
 }
 
 /** Answers in the thread, once, with no run. Always true, for a handler to return. */

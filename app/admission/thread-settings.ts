@@ -9,6 +9,7 @@ export const threadSettings = {
     model: z.string().optional(),
     effort: Effort.optional(),
     paused: z.boolean().default(false),
+    stoppedAt: z.number().default(0),
   }),
   keepMs: 365 * DAY,
 };

@@ -16,6 +16,8 @@ export const seenFact = fact("seen", z.array(z.string()));
 /** The same, as it stood when this run began. */
 export const seenBeforeFact = fact("seen-before", z.array(z.string()));
 
+const briefingFact = fact("briefing", z.string());
+
 /** An element of a prompt. Nothing inside can close it, or open one of ours. */
 export function tagged(
   tag: "request" | "message",
@@ -29,7 +31,12 @@ export function tagged(
 }
 
 /** The thread, as data: what each person said, with their rights. A session that goes on is told only what is new. */
-export async function threadBriefing(context: RunContext): Promise<string> {
+export function threadBriefing(context: RunContext): Promise<string> {
+  // Kept, so that a worker that takes over needs nothing from the channel.
+  return context.ledger.remember(briefingFact, () => readThread(context));
+}
+
+async function readThread(context: RunContext): Promise<string> {
   const { channel, ledger, previous, run } = context;
   const { thread, subject } = run.request;
   const seen = new Set(ledger.get(seenBeforeFact));

@@ -65,6 +65,8 @@ export interface Channel {
   };
   pulls?: PullRequests;
   lookup?: Lookup;
+  /** If a failed read is worth making again: how long the other side asked us to wait, or 0. */
+  retryAfter?(error: unknown): number | undefined;
   remote(repo: Repo): Remote;
   /** Whose name our commits carry. */
   committer(repo: Repo): Promise<{ name: string; email: string }>;

@@ -113,6 +113,7 @@ function modelsOf(provider: string, block: Provider | undefined, named: string[]
       api,
       baseUrl,
     };
-    return [{ model, priced: model.cost !== UNKNOWN }];
+    // The catalogue gives 0 for routing models, whose price is that of whichever model answers.
+    return [{ model, priced: Boolean(facts?.cost) || model.cost.input > 0 || id.endsWith(":free") }];
   });
 }

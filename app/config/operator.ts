@@ -91,6 +91,13 @@ export const OperatorConfig = z.strictObject({
         .describe("How much of the newest context is kept word for word."),
     })
     .prefault({}),
+  settleSeconds: z
+    .number()
+    .min(0)
+    .default(12)
+    .describe(
+      "After a post fails unclearly, how long GitHub may still be writing it. We look for it after that. Use 32 on Enterprise Server.",
+    ),
   history: z
     .strictObject({
       days: z.number().positive().default(30).describe("How long a finished run's record is kept."),

@@ -1,24 +1,9 @@
 import { SECOND } from "../../queue/clock.ts";
 import type { Lease } from "../../queue/lease.ts";
 import type { Stop } from "../../queue/records/ending.ts";
-import type { Run } from "../../queue/records/run.ts";
-import { atLeast } from "../../queue/records/thread.ts";
+import { canSteer, type Run } from "../../queue/records/run.ts";
 import { repeat } from "../../queue/repeat.ts";
 import type { Services } from "./services.ts";
-
-/** Whether `live` may read `waiting` as a follow-up. If not, it waits for a run of its own. */
-export function canSteer(waiting: Run, live: Run): boolean {
-  const {
-    preset = live.preset,
-    model = live.model,
-    effort = live.effort,
-    minutes,
-    dollars,
-  } = waiting.directives;
-  const asksForTheSame =
-    preset === live.preset && model === live.model && effort === live.effort && !minutes && !dollars;
-  return waiting.steers && live.steers && asksForTheSame && atLeast(waiting.rights, live.rights);
-}
 
 /** Keeps a live run aware of its lane: who has asked it to stop, and which follow-ups wait. */
 export class LaneWatch implements Disposable {

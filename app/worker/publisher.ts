@@ -65,7 +65,11 @@ export class Publisher implements AsyncDisposable {
 
     this.#log.warn({ post: post.name, kind: post.content.kind, tries, outcome }, "A post was not delivered");
     if (outcome.kind === "refused" || tries >= MOST_TRIES) return delivery.refused(outcome.reason);
-    await delivery.hold(outcome.waitMs ?? Math.min(LONGEST_WAIT_MS, (SECOND / 4) * 2 ** tries));
+    // A write can land after its request has failed, and we must not look for it before then. A reaction can be repeated.
+    const settleMs = post.content.kind === "reaction" ? 0 : this.#services.config.settleSeconds * SECOND;
+    await delivery.hold(
+      outcome.waitMs ?? Math.max(settleMs, Math.min(LONGEST_WAIT_MS, (SECOND / 4) * 2 ** tries)),
+    );
   }
 
   async #publish(post: Post, attempt: Attempt): Promise<Outcome> {

@@ -58,19 +58,25 @@ export async function continueSession(
   return previous;
 }
 
-/** Makes this run's session the one to continue, unless the model never answered in it, or the provider refused it. */
+/** Makes this run's session the one to continue, unless the model never answered in it, or the provider would not take it. */
 export function handOn(run: Run, ending: Ending, hadTurns: boolean, sessions: Sessions): Effects {
-  const { thread, trigger } = run.request;
-  const poisoned = ending.kind === "failed" && ending.poisoned;
-  if (!isConversation(run) || !(poisoned || hadTurns)) return {};
-  const next = poisoned
-    ? {
-        ...sessions,
-        refused: [
-          ...sessions.refused.slice(-100),
-          ...(trigger.kind === "mention" ? [originKey(trigger.origin)] : []),
-        ],
-      }
-    : { ...sessions, runs: { ...sessions.runs, [run.preset]: run.id }, lastPreset: run.preset };
-  return { commands: [putCommand(sessionsDoc, thread, next)] };
+  const next =
+    isConversation(run) && nextSessions(run, ending.kind === "failed" && ending.blame, hadTurns, sessions);
+  return next ? { commands: [putCommand(sessionsDoc, run.request.thread, next)] } : {};
+}
+
+function nextSessions(
+  run: Run,
+  blame: string | false | undefined,
+  hadTurns: boolean,
+  sessions: Sessions,
+): Sessions | undefined {
+  const { trigger } = run.request;
+  const { [run.preset]: _, ...others } = sessions.runs;
+  if (blame === "session") return { ...sessions, runs: others };
+  if (blame === "request" && trigger.kind === "mention")
+    return { ...sessions, refused: [...sessions.refused.slice(-100), originKey(trigger.origin)] };
+  return hadTurns && !blame
+    ? { ...sessions, runs: { ...others, [run.preset]: run.id }, lastPreset: run.preset }
+    : undefined;
 }

@@ -13,6 +13,11 @@ export function startWorker(services: Services): AsyncDisposable {
   const { redis, host, config, boxes, clock, log } = services;
   const parts = new AsyncDisposableStack();
   parts.use(new Publisher(services));
+  const retryAfter = (error: unknown) => services.channel.retryAfter?.(error);
+  parts.use(
+    consumeRequests(redis, log, (request, isLastTry) => admit(request, isLastTry, services), retryAfter),
+  );
+  // After the others, so that it is disposed before them, and runs are handed over at once.
   const slots = parts.use(fillSlots(services));
   parts.use(
     keepHeartbeat(redis, () => ({
@@ -24,6 +29,5 @@ export function startWorker(services: Services): AsyncDisposable {
   );
   const tidy = () => tidyHistory(redis, config.history, clock.now());
   parts.use(repeat(5 * SECOND, tidy, (error) => log.warn({ err: error }, "Cannot tidy the history")));
-  parts.use(consumeRequests(redis, log, (request, isLastTry) => admit(request, isLastTry, services)));
   return parts;
 }

@@ -1,15 +1,13 @@
 import { z } from "zod";
 import { defineTool, type Tool } from "../../harness/tool.ts";
-import { HOUR, MINUTE, SECOND, sleep } from "../../queue/clock.ts";
-import { countInWindow } from "../../queue/counters.ts";
+import { MINUTE, SECOND, sleep } from "../../queue/clock.ts";
+import { mayWriteStatus } from "../../queue/counters.ts";
 import { fact, type Ledger, setting } from "../../queue/ledger.ts";
 import { defangLine } from "../channels/markdown/defang.ts";
 import { paragraphs } from "../channels/markdown/write.ts";
 import type { Services } from "./services.ts";
 
 const FIRST_AFTER_MS = 30 * SECOND;
-/** For all of an installation's runs. GitHub allows it 500 writes an hour, and answers must come first. */
-const WRITES_PER_HOUR = 120;
 
 const wantedFact = fact("status", z.string());
 const shownFact = fact("status-shown", z.string());
@@ -38,17 +36,13 @@ export async function keepStatus(
   const { redis, secrets, clock, runUrl } = services;
   await sleep(clock, startedAt + FIRST_AFTER_MS - clock.now(), signal);
   for (;;) {
-    const { id, preset, request } = ledger.lease.run;
+    const { id, preset } = ledger.lease.run;
     const url = runUrl(id);
     const body = paragraphs(
       `Working on it. ${defangLine(secrets.redact(ledger.get(wantedFact) ?? ""))}`.trim(),
       `<sub>${preset}${url ? ` · [watch](${url})` : ""} · \`@switchboard stop\` ends it</sub>`,
     );
-    const counter = `status:${request.thread.repo.installationId}`;
-    if (
-      body !== ledger.get(shownFact) &&
-      (await countInWindow(redis, counter, HOUR, clock.now())) <= WRITES_PER_HOUR
-    ) {
+    if (body !== ledger.get(shownFact) && (await mayWriteStatus(redis, ledger.lease.run, clock.now()))) {
       await ledger.write({ post: { kind: "status", body } }, setting(shownFact, body));
     }
     await sleep(clock, Math.max(MINUTE, (clock.now() - startedAt) / 5), signal);

@@ -12,17 +12,20 @@ import { instructionsFact, readInstructions, skillTools } from "../agents/instru
 import type { Job, Preset, RunContext } from "../agents/preset.ts";
 import { presets } from "../agents/presets.ts";
 import { extend } from "../agents/reach/extend.ts";
+import type { Message } from "../channels/channel.ts";
 import { paragraphs } from "../channels/markdown/write.ts";
 import { withAttachments } from "./attachments.ts";
 import { beganEffects, begin, route } from "./begin.ts";
 import { endingOf, repoConfigOf } from "./ending.ts";
 import { inboxOf } from "./inbox.ts";
 import type { LiveRun } from "./live-run.ts";
+import { patiently } from "./patiently.ts";
 import { RunSignals } from "./run-signals.ts";
 import { continueSession, inheritedFact } from "./sessions.ts";
 import { openSpending, type Spending } from "./spending.ts";
 import { keepStatus, updateStatus } from "./status.ts";
 
+const authorFact = fact("author", z.object({ name: z.string(), email: z.string() }));
 const announcedFact = fact("announced", z.boolean());
 /** How the model's part ended. A successor that finds it goes straight to the post-step. */
 const drivenFact = fact("driven", Ending);
@@ -46,8 +49,11 @@ export async function work(live: LiveRun): Promise<Ending> {
   const spending = await openSpending(ledger, startedAt, services);
 
   // These go on while the router decides.
-  const messages = early(channel.messages(thread));
-  const fresh = ledger.get(instructionsFact) ? undefined : early(readInstructions(channel, thread.repo));
+  let fetched: Promise<Message[]> | undefined;
+  const messages = () => (fetched ??= patiently(() => channel.messages(thread), services, over));
+  if (ledger.lease.token === 1) void early(messages());
+  const instruct = () => patiently(() => readInstructions(channel, thread.repo), services, over);
+  const fresh = ledger.get(instructionsFact) ? undefined : early(instruct());
   if (!ledger.get(drivenFact) && !presets.get(ledger.lease.run.preset)?.internal) void early(boxes.agent());
   await route(live, spending);
 
@@ -70,11 +76,14 @@ export async function work(live: LiveRun): Promise<Ending> {
     deadline: signals.deadlines.loop,
     previous: await continueSession(ledger, preset, sessions, services),
     hasFollowUp: () => live.lane.followUps.length > 0,
-    messages: () => messages,
+    messages,
     ask: spending.ask,
     mirror: () => boxes.mirror(signals.whole),
     async workspace(planned) {
-      const checkout = Promise.all([planned, channel.committer(thread.repo)]).then(([plan, author]) => ({
+      const checkout = Promise.all([
+        planned,
+        ledger.remember(authorFact, () => channel.committer(thread.repo)),
+      ]).then(([plan, author]) => ({
         ...plan,
         author,
       }));
@@ -93,9 +102,7 @@ export async function work(live: LiveRun): Promise<Ending> {
       );
     },
   };
-  const instructions = early(
-    ledger.remember(instructionsFact, () => fresh ?? readInstructions(channel, thread.repo)),
-  );
+  const instructions = early(ledger.remember(instructionsFact, () => fresh ?? instruct()));
   const job = await until(extend(context, preset.begin(context)), signals.driving);
 
   const prepared = { preset, context, job, signals, spending, workspace, instructions };
@@ -122,10 +129,7 @@ async function driveJob(
     seesImages: spending.gateway.access.model.input.includes("image"),
     putFile: workspace && ((name: string, bytes: Buffer) => workspace.putFile(name, bytes, signals.driving)),
   };
-  const [prompt, instructions] = await Promise.all([
-    withAttachments(job.prompt, attaching),
-    more.instructions,
-  ]);
+  const instructions = await until(more.instructions, signals.driving);
   const tools = [
     ...job.tools,
     ...skillTools(instructions, channel, thread.repo),
@@ -134,7 +138,7 @@ async function driveJob(
   const spec = {
     ...services,
     ledger,
-    prompt,
+    prompt: () => withAttachments(job.prompt, attaching),
     agent: () => boxes.agent(),
     replaceAgent: () => boxes.replaceAgent(),
     gateway: spending.gateway,
@@ -145,7 +149,11 @@ async function driveJob(
     lost: () => boxes.lost(),
     reminder: job.reminder,
     finishers: job.finishers,
-    hasRights: async () => atLeast(await channel.rights(thread.repo, sender), run.needs),
+    hasRights: async () =>
+      atLeast(
+        await patiently(() => channel.rights(thread.repo, sender), services, signals.driving),
+        run.needs,
+      ),
     onTurn: (lines: number) => void boxes.checkpoint(lines),
     inbox: inboxOf(live, attaching),
     deadlines: signals.deadlines,

@@ -16,13 +16,26 @@ const common = {
   authHeaders: (apiKey: string) => ({ authorization: `Bearer ${apiKey}` }),
 };
 
+/** Moonshot and DeepSeek have their own names for cached tokens, and Moonshot puts the usage in the choice. */
+const Usage = z
+  .object({
+    prompt_tokens: count,
+    completion_tokens: count,
+    prompt_tokens_details: Cached,
+    cached_tokens: count,
+    prompt_cache_hit_tokens: count,
+  })
+  .nullish();
 const Chunk = z.object({
-  choices: z.array(z.object({ finish_reason: z.string().nullish() })).nullish(),
-  usage: z
-    .object({ prompt_tokens: count, completion_tokens: count, prompt_tokens_details: Cached })
-    .nullish(),
+  choices: z.array(z.object({ finish_reason: z.string().nullish(), usage: Usage })).nullish(),
+  usage: Usage,
   error: ProviderError.nullish(),
 });
+const FAILED: Record<string, ProviderError | undefined> = {
+  content_filter: POLICY_REFUSAL,
+  network_error: { message: "The provider lost its connection to the model." },
+  error: { message: "The provider's stream failed." },
+};
 
 export const openaiCompletions: Wire = {
   ...common,
@@ -36,16 +49,19 @@ export const openaiCompletions: Wire = {
 
   read(data, reading) {
     if (data === "[DONE]") return;
-    const { choices, usage, error } = Chunk.parse(JSON.parse(data));
+    const { choices, error, ...chunk } = Chunk.parse(JSON.parse(data));
+    const usage = chunk.usage ?? choices?.[0]?.usage;
     const finish = choices?.[0]?.finish_reason;
     reading.answering ||= Boolean(choices?.length);
     reading.complete ||= Boolean(finish);
-    reading.error ??= error ?? (finish === "content_filter" ? POLICY_REFUSAL : undefined);
+    reading.error ??= error ?? FAILED[finish ?? ""];
     if (usage)
       reading.tokens = tokensOf(
         usage.prompt_tokens ?? 0,
         usage.completion_tokens ?? 0,
-        usage.prompt_tokens_details,
+        usage.prompt_tokens_details ?? {
+          cached_tokens: usage.cached_tokens ?? usage.prompt_cache_hit_tokens,
+        },
       );
   },
 };

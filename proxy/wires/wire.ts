@@ -6,6 +6,8 @@ export const ProviderError = z.object({
   message: z.string().catch(""),
   type: z.string().nullish(),
   code: z.union([z.string(), z.number()]).nullish(),
+  /** OpenRouter puts the words of the provider behind it here. */
+  metadata: z.object({ raw: z.string() }).optional().catch(undefined),
 });
 export type ProviderError = z.infer<typeof ProviderError>;
 

@@ -16,8 +16,15 @@ export const Ending = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("answered"), text: z.string() }),
   z.object({ kind: z.literal("limit"), limit: Limit, text: z.string() }),
   Stop.extend({ kind: z.literal("stopped"), text: z.string() }),
-  /** `reason` is a sentence for the thread. `poisoned` means that the provider refused the session's content. */
-  z.object({ kind: z.literal("failed"), reason: z.string(), poisoned: z.boolean().optional() }),
+  /**
+   * `reason` is a sentence for the thread. `blame` is what the provider would not take: the request or a follow-up,
+   * on policy, or the session as a whole.
+   */
+  z.object({
+    kind: z.literal("failed"),
+    reason: z.string(),
+    blame: z.enum(["request", "follow-up", "session"]).optional(),
+  }),
   /** Another run took it up: the thread's live run read it as a follow-up, or it turned out to ask for a review. */
   z.object({ kind: z.literal("steered"), into: z.string() }),
 ]);

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { z } from "zod";
 import { Request } from "./request.ts";
-import { Rights } from "./thread.ts";
+import { atLeast, Rights } from "./thread.ts";
 
 export const Effort = z.enum(["low", "medium", "high", "xhigh", "max"]);
 export type Effort = z.infer<typeof Effort>;
@@ -65,3 +65,17 @@ export function runIdOf(request: Pick<Request, "id">): string {
 
 /** Whether the thread is told how it is getting on. */
 export const hasStatus = ({ automatic, silent, parent }: Run) => !automatic && !silent && !parent;
+
+/** Whether `live` may read `waiting` as a follow-up. If not, it waits for a run of its own. */
+export function canSteer(waiting: Run, live: Run): boolean {
+  const {
+    preset = live.preset,
+    model = live.model,
+    effort = live.effort,
+    minutes,
+    dollars,
+  } = waiting.directives;
+  const asksForTheSame =
+    preset === live.preset && model === live.model && effort === live.effort && !minutes && !dollars;
+  return waiting.steers && live.steers && asksForTheSame && atLeast(waiting.rights, live.rights);
+}

@@ -17,7 +17,10 @@ const stoppedEarly = (why) => [
 ];
 
 describe("a run's own limits", () => {
-  const world = useWorld({ models: { unpriced: {} }, config: { budget: { tokens: 100_000 } } });
+  const world = useWorld({
+    models: { unpriced: {} },
+    config: { routerModel: "local/unpriced", budget: { tokens: 100_000 } },
+  });
   const ask = (directives = "") =>
     world.github.createRepo().openIssue({ body: `@switchboard agent:explore ${directives} why?` });
 
@@ -72,6 +75,23 @@ describe("a run's own limits", () => {
     expect(issue.answers).toEqual(stoppedEarly("\\$0.30"));
     expect(world.model.calls.length * 0.03).toBeLessThanOrEqual(0.3);
     expect(events.at(-1)).toMatchObject({ kind: "tool-refused", reason: "The run is ending." });
+  });
+
+  test("a turn that costs far more than expected still leaves a write-up", async () => {
+    world.model.script = tireless({ input: 2_000_000 });
+    const issue = ask("budget:$1");
+    await world.idle();
+    expect([issue.answers, world.model.calls.length]).toEqual([stoppedEarly("\\$1.00"), 2]);
+  });
+
+  test("a router of unknown price does not lift the cap", async () => {
+    world.model.script = tireless({ input: 300_000 });
+    const issue = world.github.createRepo().openIssue({ body: "@switchboard budget:$1 why?" });
+    await world.idle();
+    expect([issue.answers, world.model.routerCalls[0].body.model]).toEqual([
+      stoppedEarly("\\$1.00"),
+      "unpriced",
+    ]);
   });
 
   test("an unknown price is shown as unknown, and tokens are capped instead", async () => {

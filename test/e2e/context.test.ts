@@ -129,6 +129,24 @@ test("images reach the model by their bytes, files go to a scratch folder, and w
   );
 });
 
+test("an image in a follow-up is scaled down to what providers take", async () => {
+  const { PhotonImage } = await import("@silvia-odwyer/photon-node");
+  const tall = new PhotonImage(new Uint8Array(10 * 9000 * 4), 10, 9000).get_bytes();
+  world.github.pages.set("GET /user-attachments/", (_, response) => response.end(tall));
+  const first = held(bash("true"));
+  world.model.script = steps(first, "Seen.");
+  const issue = world.github.createRepo().openIssue({ body: ASK });
+  await first.reached;
+  issue.comment(`@switchboard ![](${world.github.url}/user-attachments/assets/tall)`);
+  await eventually(() => issue.reactions.length === 2);
+  first.release();
+  await world.idle();
+  const { data } = world.model.calls[1].body.messages
+    .at(-1)
+    .content.find(({ type }) => type === "image").source;
+  expect(PhotonImage.new_from_byteslice(Buffer.from(data, "base64")).get_height()).toBe(2000);
+});
+
 test("a long thread is cut to its newest part, and a comment edited after the mention is left out", async () => {
   world.model.script = () => "Read.";
   const issue = world.github.createRepo().openIssue();

@@ -34,6 +34,25 @@ test("a read that fails for a moment does not fail the run", async () => {
   expect(issue.answers).toEqual([expect.stringMatching(/^Read/)]);
 });
 
+test("an outage that outlasts the quick retries makes a tool call wait, not fail", async () => {
+  const call = held(bash("echo ran"));
+  world.model.script = steps(call, ({ last }) => last.text);
+  const issue = ask("agent:explore why?");
+  await call.reached;
+  await world.advance(61_000);
+  world.github.disturb(
+    "repos/get-collaborator-permission-level",
+    { status: 429, headers: { "retry-after": "30" } },
+    2,
+  );
+  call.release();
+  await eventually(
+    async () => (await world.advance(5000), issue.answers.some((body) => body.startsWith("ran"))),
+  );
+  await world.idle();
+  expect(world.model.calls).toHaveLength(2);
+});
+
 test("a marker that someone else has copied does not count as our post", async () => {
   let issue;
   world.github.disturb(
@@ -121,4 +140,19 @@ test("what GitHub could not deliver while the app was down is caught up at start
   await eventually(() => later.answers.length === 1);
   await world.idle();
   expect(missed.answers).toHaveLength(1);
+});
+
+test("after an unclear failure a write gets time to land, and is then found", async () => {
+  await Promise.all(world.processes.map((one) => one.stop()));
+  await world.spawn("up", { config: { settleSeconds: 900 } });
+  let late;
+  world.github.disturb("issues/create-comment", ({ body }) => (late = body.body) && { status: 504 });
+  const issue = ask();
+  await eventually(
+    async () => (await world.redis.zcount(keys.outboxDue, Date.now() + 800_000, "+inf")) === 1,
+  );
+  issue.comment(late, ourBot);
+  await world.expireLeases();
+  await world.idle();
+  expect(issue.answers).toHaveLength(1);
 });

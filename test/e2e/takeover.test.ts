@@ -34,6 +34,9 @@ onEachBackend((backend) => {
     const issue = ask();
     const box = await boxWith("tmp/effects");
     const second = await world.spawn("worker");
+    // A takeover needs nothing from GitHub but the requester's rights.
+    for (const operation of ["issues/list-comments", "repos/get-content", "users/get-by-username"])
+      world.github.disturb(operation, { status: 403 }, Infinity);
     // The lease is left to run out by itself.
     await first.stop("SIGKILL");
     await eventually(async () => (await tokens(issue)).length === 2);

@@ -29,6 +29,44 @@ test("a mention during a run is read at its next turn, and gets no run of its ow
   expect([await endings(issue), world.model.routerCalls]).toEqual([["answered", "steered"], []]);
 });
 
+test("a mention that comes while the model gives its answer does not take that answer's place", async () => {
+  const first = held("First.");
+  world.model.script = steps(first, "Second.");
+  const issue = open();
+  await first.reached;
+  await followUp(issue, "@switchboard and this?");
+  first.release();
+  await world.idle();
+  expect(issue.answers.map((body) => body.split("\n")[0])).toEqual(["First.", "Second."]);
+});
+
+test("a `stop` is for what was asked before it, in whatever order they arrive", async () => {
+  const { webhooks } = world.github;
+  const issue = open("");
+  await world.idle();
+  const { target } = webhooks;
+  const undelivered = async (text) => {
+    webhooks.target = "http://127.0.0.1:1";
+    issue.comment(text);
+    await webhooks.sent();
+    webhooks.target = target;
+    await world.advance(2000);
+    return webhooks.deliveries.at(-1);
+  };
+  const [before, stop] = [await undelivered(ASK), await undelivered("@switchboard stop now")];
+  const after = held("Not stopped.");
+  world.model.script = after;
+  issue.comment(ASK);
+  await after.reached;
+  for (const delivery of [stop, before]) await webhooks.deliver(delivery);
+  await eventually(() => issue.answers.length === 2);
+  after.release();
+  await world.idle();
+  expect(issue.answers).toEqual(
+    [/^Nothing is running/, /^This was stopped/, /^Not stopped/].map((one) => expect.stringMatching(one)),
+  );
+});
+
 test("a follow-up that no model request was answered on becomes a fresh run", async () => {
   const first = held(bash("true"));
   const script = steps(first, { status: 402, error: { message: "No credit" } });

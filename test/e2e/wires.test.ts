@@ -102,6 +102,35 @@ test("a request that is refused on policy ends at once, and is left out of later
   expect(world.model.calls).toHaveLength(3);
 });
 
+test("a context that the provider finds too long is summarised and sent again; a session that it will not take is dropped", async () => {
+  const invalid = (message) => ({ status: 400, error: { type: "invalid_request_error", message } });
+  const long = bash("head -c 45000 /dev/zero | tr '\\0' x");
+  const replies = [
+    long,
+    long,
+    long,
+    invalid("prompt is too long: 200001 tokens > 200000 maximum"),
+    "Fits now.",
+    invalid("Bad image"),
+    "Fresh.",
+  ];
+  world.model.script = ({ tools }) => (tools.length === 0 ? "A summary." : replies.shift());
+  const issue = ask("local");
+  for (const words of ["again?", "and again?"]) {
+    await world.idle();
+    issue.comment(`@switchboard ${words}`);
+  }
+  await world.idle();
+  expect(issue.answers).toEqual(
+    [/^Fits now/, /Bad image/, /^Fresh/].map((one) => expect.stringMatching(one)),
+  );
+  expect(world.model.calls.slice(-3).map(({ prompt }) => prompt.includes("A summary."))).toEqual([
+    true,
+    true,
+    false,
+  ]);
+});
+
 test("a quirk that pi detects from a provider's URL survives the door", async () => {
   world.model.script = () => "Fine.";
   for (const provider of ["completions", "quirky"]) {

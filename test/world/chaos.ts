@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { readdirSync, readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import * as fc from "fast-check";
 import { eventually } from "./eventually.ts";
@@ -116,6 +117,13 @@ export async function chaos(world, { count, seed, limitMs }) {
   const broken = threads.flatMap(([kind, thread]) =>
     brokenIn(kind, thread, records).map((what) => `${thread.repo.name} (${kind}): ${what}`),
   );
+  const left = (await world.redis.keys("{sb}:*")).filter((key) =>
+    /:(calls|blobs|publisher)$|:(lane|ready):/.test(key),
+  );
+  broken.push(
+    ...left.map((key) => `${key} is left in Redis.`),
+    ...processesUnder(world.dir).map((pid) => `Process ${pid} is left running.`),
+  );
   if (effectsSeen.some(hasRepeat)) broken.push("A command took effect twice.");
   const endings = Object.groupBy(records, ({ ending }) => ending?.reason ?? ending?.kind);
   return {
@@ -125,6 +133,18 @@ export async function chaos(world, { count, seed, limitMs }) {
     takeovers: records.flatMap(({ events }) => events.filter(({ token }) => token > 1)).length,
     endings: Object.fromEntries(Object.entries(endings).map(([kind, all]) => [kind, all.length])),
   };
+}
+
+/** bubblewrap's command line names the box's directory. */
+function processesUnder(dir) {
+  const isBox = (pid) => new RegExp(`${dir}/\\w+/boxes/`).test(readFileSync(`/proc/${pid}/cmdline`, "utf8"));
+  return readdirSync("/proc").filter((pid) => {
+    try {
+      return isBox(pid);
+    } catch {
+      return false;
+    }
+  });
 }
 
 function hasRepeat(text = "") {
@@ -141,6 +161,9 @@ function brokenIn(kind, thread, records) {
   const posts = thread.comments.filter(({ user }) => user === ourBot).length + (thread.verdicts?.length ?? 0);
   return [
     (own.length !== 1 || !own[0].ending) && `${own.length} runs, or no ending`,
+    !answered &&
+      !own[0]?.ending?.reason?.startsWith("The agent box stopped") &&
+      `ended ${JSON.stringify(own[0]?.ending)}`,
     posts !== 1 && `${posts} answers: ${thread.answers.join(" | ")}`,
     kind === "review" &&
       thread.checks.map(({ status }) => status).join() !== "completed" &&

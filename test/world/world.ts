@@ -73,6 +73,7 @@ export class World {
       file,
       stringify({
         model: "local/scripted",
+        settleSeconds: 0,
         ...config,
         providers: { local, ...others, ...config.providers },
         sandbox,

@@ -73,7 +73,7 @@ export function outcomeOf(error: unknown, now: number): Exclude<Outcome, { kind:
   return throttled ? { kind: "later", reason, waitMs: MINUTE } : { kind: "refused", reason };
 }
 
-/** A read is safe to repeat, so a moment's trouble at GitHub does not fail a run. */
+/** A read is safe to repeat, so a moment's trouble at GitHub goes unnoticed. Longer waits are the caller's to make. */
 async function persist<Value>(read: () => Promise<Value>): Promise<Value> {
   for (let tries = 1; ; tries++) {
     try {
@@ -81,7 +81,7 @@ async function persist<Value>(read: () => Promise<Value>): Promise<Value> {
     } catch (error) {
       const outcome = outcomeOf(error, Date.now());
       const waitMs = outcome.kind === "later" ? (outcome.waitMs ?? 50 * 3 ** tries) : Infinity;
-      if (tries >= READ_TRIES || waitMs > MINUTE) throw error;
+      if (tries >= READ_TRIES || waitMs > 2 * SECOND) throw error;
       await sleep(waitMs);
     }
   }

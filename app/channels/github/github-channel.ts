@@ -1,4 +1,5 @@
 import type { Logger } from "pino";
+import { ZodError } from "zod";
 import type { Remote } from "../../../harness/workspace/git.ts";
 import { type Clock, DAY, MINUTE } from "../../../queue/clock.ts";
 import type { Post } from "../../../queue/records/post.ts";
@@ -7,7 +8,7 @@ import type { Attempt, Channel, Message, Outcome, Pull } from "../channel.ts";
 import { ExpiringCache } from "../expiring-cache.ts";
 import type { Lookup } from "../lookup.ts";
 import type { PullRequests } from "../pull-requests.ts";
-import { type Credentials, RepoApi, unless } from "./api.ts";
+import { type Credentials, outcomeOf, RepoApi, unless } from "./api.ts";
 import { download, isAttachment } from "./attachments.ts";
 import { Files } from "./files.ts";
 import { githubLookup } from "./lookup.ts";
@@ -98,6 +99,11 @@ export class GitHubChannel implements Channel {
 
   readOwnersFile(repo: Repo, path: string): Promise<Buffer | undefined> {
     return this.#files.readOwners(repo, path);
+  }
+
+  retryAfter(error: unknown): number | undefined {
+    const outcome = outcomeOf(error, Date.now());
+    return outcome.kind === "later" && !(error instanceof ZodError) ? (outcome.waitMs ?? 0) : undefined;
   }
 
   remote(repo: Repo): Remote {

@@ -34,13 +34,23 @@ export function extension(library: typeof Pi, door: DoorClient, state: BoxState)
   const define = (tool: ToolDeclaration): Definition =>
     "parameters" in tool ? { ...tool, label: tool.name } : own[tool.name](inBox.workspace);
 
+  /** pi scales the images of prompts and tool results down to what providers take, but not those of these messages. */
+  async function fit(part: Interjection["content"][number]): Promise<typeof part> {
+    if (part.type !== "image") return part;
+    const resized = await library.resizeImage(Buffer.from(part.data, "base64"), part.mimeType);
+    return resized
+      ? { ...part, data: resized.data, mimeType: resized.mimeType }
+      : { type: "text", text: "(An image could not be read.)" };
+  }
+
   /** Adds what the worker has to say to the session. If it says anything, the model gets another turn. */
   async function boundary(final: boolean, edits: Pi.SessionBoundaryDraft[]) {
     const said = await door.ask<Interjection[]>("/boundary", { final });
-    const messages = said.map(
-      ({ id, content }) => ({ type: "custom_message", customType: id, content, display: true }) as const,
-    );
-    return { entries: [...edits, ...messages], continue: said.length > 0 };
+    const messages = said.map(async ({ id, content }) => {
+      const fitted = await Promise.all(content.map(fit));
+      return { type: "custom_message", customType: id, content: fitted, display: true } as const;
+    });
+    return { entries: [...edits, ...(await Promise.all(messages))], continue: said.length > 0 };
   }
 
   return (pi) => {

@@ -37,6 +37,7 @@ test("a model that the catalogue lacks has no price, which is not a price of not
   const local =
     "model: local/mine\nproviders:\n  local: { api: anthropic-messages, baseUrl: 'http://127.0.0.1:9000' }";
   expect(models(local).get("local/mine").priced).toBe(false);
+  expect(models("", { OPENROUTER_API_KEY: "key" }).get("openrouter/openrouter/auto").priced).toBe(false);
 });
 
 test.each([
