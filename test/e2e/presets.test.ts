@@ -11,7 +11,10 @@ const PIS_OWN = ["read", "bash", "edit", "write", "grep", "find", "ls"];
 
 // Everything that adds a tool is switched on. None of it is reached, since the model calls nothing.
 const world = useWorld({
-  env: { SWITCHBOARD_PUBLIC_URL: "http://127.0.0.1:1" },
+  env: {
+    SWITCHBOARD_OPERATOR_TOKEN: "an-operator-token-for-tests",
+    SWITCHBOARD_PUBLIC_URL: "http://switchboard.test",
+  },
   config: {
     search: { provider: "searxng", url: "http://127.0.0.1:1" },
     fetch: { hosts: ["docs.example"] },
