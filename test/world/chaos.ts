@@ -50,7 +50,7 @@ function script(effectsSeen) {
 
 /** Plays `count` mixed requests on three workers, with a fault after every other one. Returns every broken promise, and some counts. */
 export async function chaos(world, { count, seed, limitMs }) {
-  const plan = fc.sample(fc.noBias(fc.record({ fault: fc.constantFrom(...FAULTS), pick: fc.nat() })), {
+  const plan = await fc.sample(fc.noBias(fc.record({ fault: fc.constantFrom(...FAULTS), pick: fc.nat() })), {
     seed,
     numRuns: count,
   });
