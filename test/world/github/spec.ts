@@ -61,7 +61,7 @@ function complete(node, value, path) {
     throw faults[0];
   }
   if (schema.allOf) {
-    const parts = schema.allOf.map(resolve);
+    const parts = schema.allOf.map(resolve).map((part) => resolve(part.anyOf?.[0] ?? part));
     const properties = Object.assign({}, ...parts.map((part) => part.properties));
     return complete({ properties, required: parts.flatMap((part) => part.required ?? []) }, value, path);
   }
