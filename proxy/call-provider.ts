@@ -10,6 +10,7 @@ import { ProviderError, type Reading } from "./wires/wire.ts";
 import { wires } from "./wires/wires.ts";
 
 const MAX_RESPONSE_BYTES = 64 * 2 ** 20;
+const Body = z.looseObject({});
 const ErrorBody = z.object({ error: ProviderError });
 
 export interface ModelRequest {
@@ -87,7 +88,7 @@ function send({ model, apiKey }: ModelAccess, { headers, body, signal }: ModelRe
       ...wire.authHeaders(apiKey),
       "content-type": "application/json",
     },
-    body: JSON.stringify(wire.pin(z.record(z.string(), z.unknown()).parse(body), model)),
+    body: JSON.stringify(wire.pin(Body.parse(body), model)),
     // A redirect would carry the key to another host.
     redirect: "error",
     signal,

@@ -48,6 +48,8 @@ export class Ledger implements Facts {
   readonly #clock: Clock;
   readonly #facts: Record<string, string>;
   readonly #redis: Redis;
+  /** The calls that we have written. A first owner need not ask Redis about any other. */
+  readonly #calls = new Set<string>();
 
   private constructor(redis: Redis, lease: Lease, clock: Clock, facts: Record<string, string>) {
     this.#redis = redis;
@@ -83,7 +85,8 @@ export class Ledger implements Facts {
   }
 
   /** A tool call's stored result: null if the call is new, and empty if it began and never finished. */
-  callResult(callId: string): Promise<string | null> {
+  async callResult(callId: string): Promise<string | null> {
+    if (this.lease.token === 1 && !this.#calls.has(callId)) return null;
     return this.#redis.hget(keys.calls(this.lease.run.id), callId);
   }
 
@@ -107,7 +110,10 @@ export class Ledger implements Facts {
   #commandsFor(change: Change): Command[] {
     const { id, request } = this.lease.run;
     if ("sessionLine" in change) return [["RPUSH", keys.session(id), change.sessionLine]];
-    if ("callId" in change) return [["HSET", keys.calls(id), change.callId, change.result]];
+    if ("callId" in change) {
+      this.#calls.add(change.callId);
+      return [["HSET", keys.calls(id), change.callId, change.result]];
+    }
     if ("post" in change) return postCommands(id, request.thread, [change.post]);
     if ("effects" in change) return commandsOf(id, request.thread, change.effects);
     if ("blob" in change) {
