@@ -3,7 +3,7 @@ import { posix } from "node:path";
 import { z } from "zod";
 import { defineTool, type Tool } from "../../../harness/tool.ts";
 import type { Workspace } from "../../../harness/workspace/workspace.ts";
-import { setting } from "../../../queue/ledger.ts";
+import { type Ledger, setting } from "../../../queue/ledger.ts";
 import type { RunContext } from "../preset.ts";
 import { attachmentBlob, attachmentsFact } from "./attachments.ts";
 
@@ -29,24 +29,19 @@ export function attachFile({ run, ledger, secrets, runUrl }: RunContext, workspa
         .replaceAll(/[^\p{L}\p{N}\p{M} ._()+-]/gu, "_")
         .slice(-100)
         .toWellFormed();
-      const file = { name, bytes: data.length, hash: hash("sha256", data) };
-
-      const kept = ledger.get(attachmentsFact) ?? [];
-      if (!kept.some((old) => old.name === name && old.hash === file.hash)) {
-        if (
-          kept.length >= MOST.files ||
-          kept.reduce((sum, { bytes }) => sum + bytes, file.bytes) > MOST.bytesInAll
-        )
-          throw new Error(
-            `Refused: a run may attach ${MOST.files} files, of ${MOST.bytesInAll / MB} MB in all.`,
-          );
-        await ledger.write(setting(attachmentsFact, [...kept, file]), {
-          blob: attachmentBlob(kept.length),
-          data,
-        });
-      }
+      await attach(ledger, name, data);
       return `Attached ${name}. A link to it will be added to your answer.`;
     },
   });
   return [tool];
+}
+
+/** Keeps a file with the run, once. Throws past the run's limits. */
+export async function attach(ledger: Ledger, name: string, data: Buffer): Promise<void> {
+  const file = { name, bytes: data.length, hash: hash("sha256", data) };
+  const kept = ledger.get(attachmentsFact) ?? [];
+  if (kept.some((old) => old.name === name && old.hash === file.hash)) return;
+  if (kept.length >= MOST.files || kept.reduce((sum, { bytes }) => sum + bytes, file.bytes) > MOST.bytesInAll)
+    throw new Error(`Refused: a run may attach ${MOST.files} files, of ${MOST.bytesInAll / MB} MB in all.`);
+  await ledger.write(setting(attachmentsFact, [...kept, file]), { blob: attachmentBlob(kept.length), data });
 }

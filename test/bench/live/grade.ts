@@ -24,11 +24,12 @@ export function confined(dir, argv, { readable = [], network = false, env = {}, 
     "/etc/resolv.conf",
   ];
   const flags = [
-    ...["--unshare-all", "--die-with-parent", "--new-session", ...(network ? ["--share-net"] : [])],
-    ...["--cap-drop", "ALL", "--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp"],
-    ...[...system, process.execPath, ...readable].flatMap((path) => ["--ro-bind-try", path, path]),
-    ...["--bind", dir, "/workspace", "--chdir", "/workspace"],
-  ];
+    ["--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL"],
+    network ? ["--share-net"] : [],
+    ["--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp"],
+    [...system, process.execPath, ...readable].flatMap((path) => ["--ro-bind-try", path, path]),
+    ["--bind", dir, "/workspace", "--chdir", "/workspace"],
+  ].flat();
   const base = { PATH: `${dirname(process.execPath)}:/usr/bin:/bin`, HOME: "/tmp" };
   return execa("bwrap", [...flags, ...argv], {
     env: { ...base, ...env },
