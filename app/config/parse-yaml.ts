@@ -1,6 +1,8 @@
+import { closest } from "fastest-levenshtein";
 import { isMap, isNode, isScalar, LineCounter, parseDocument } from "yaml";
 import type { z } from "zod";
 import { messageOf, SetupError } from "../../queue/errors.ts";
+import { childOf, type JsonSchema, jsonSchemaOf } from "./json-schema.ts";
 
 /** Reads a config file. Each line of the error that it throws names the file, the line, the key and the reason. */
 export function parseYaml<Config>(schema: z.ZodType<Config>, text: string, file: string): Config {
@@ -31,8 +33,22 @@ export function parseYaml<Config>(schema: z.ZodType<Config>, text: string, file:
     `${at(offsetOf(path))}: ${path.map(String).join(".") || "the file"}: ${reason}`;
   const faults = result.error.issues.flatMap((issue) =>
     issue.code === "unrecognized_keys"
-      ? issue.keys.map((key) => fault([...issue.path, key], "There is no such setting."))
+      ? issue.keys.map((key) =>
+          fault([...issue.path, key], `There is no such setting.${nearest(schema, issue.path, key)}`),
+        )
       : [fault(issue.path, issue.message)],
   );
   throw new SetupError(faults.join("\n"));
+}
+
+/** Names the key, of those that the schema has at `path`, that is most like `typo`. */
+function nearest(schema: z.ZodType, path: PropertyKey[], typo: string): string {
+  const alternatives = (node: JsonSchema | undefined): JsonSchema[] =>
+    node ? [node, ...(node.anyOf ?? node.oneOf ?? []).flatMap(alternatives)] : [];
+  const nodes = path.reduce<JsonSchema[]>(
+    (parents, key) => parents.flatMap((parent) => alternatives(childOf(parent, key))),
+    [jsonSchemaOf(schema)],
+  );
+  const known = nodes.flatMap(({ properties = {} }) => Object.keys(properties));
+  return known.length > 0 ? ` The nearest is ${closest(typo.slice(0, 100), known)}.` : "";
 }

@@ -1,31 +1,110 @@
+// Each command imports what it needs when it runs, so that none waits for the others' libraries.
 import { once } from "node:events";
+import { inspect } from "node:util";
+import { Argument, Command, CommanderError, Option } from "commander";
 import { SetupError } from "../../queue/errors.ts";
-import { readEnvironment, Settings } from "./settings.ts";
-import { type Role, start } from "./start.ts";
+import { DIMENSIONS, State } from "../../queue/history.ts";
+import { say, tell } from "./commands/print.ts";
+import type { RunsCommands } from "./commands/runs.ts";
 
-const USAGE = `Usage: switchboard <command>
-
-  up      Take webhooks and do the runs, in one process.
-  app     Take webhooks only.
-  worker  Do the runs only.
-`;
-
-async function serveUntilStopped(role: Role): Promise<void> {
-  await using _ = await start(role, new Settings(readEnvironment(process.cwd()), process.cwd()));
-  await Promise.race([once(process, "SIGINT"), once(process, "SIGTERM")]);
+async function settings() {
+  const { processEnvironment, Settings } = await import("./settings.ts");
+  const read = new Settings(processEnvironment(), process.cwd());
+  read.obeyProxy();
+  return read;
 }
 
-const [command, ...rest] = process.argv.slice(2);
+const program = new Command("switchboard").exitOverride().showHelpAfterError();
+
+for (const [role, does] of [
+  ["up", "take webhooks and do the runs, in one process"],
+  ["app", "take webhooks and serve the pages"],
+  ["worker", "do the runs"],
+] as const) {
+  program
+    .command(role)
+    .description(does)
+    .action(async () => {
+      const { start } = await import("./start.ts");
+      await using switchboard = await start(role, await settings());
+      if (switchboard.setupUrl)
+        tell(
+          `There is no GitHub App yet. Make one at this link, which works once:\n\n  ${switchboard.setupUrl}\n`,
+        );
+      await Promise.race([once(process, "SIGINT"), once(process, "SIGTERM")]);
+    });
+}
+
+program
+  .command("doctor")
+  .description("check everything, and name the fix for each fault")
+  .action(async () => {
+    process.exitCode = await (await import("./commands/doctor.ts")).doctor(await settings());
+  });
+program
+  .command("config")
+  .description("print the settings, each with its source")
+  .addOption(
+    new Option("--schema <file>", "print a file's JSON Schema instead").choices(["operator", "repository"]),
+  )
+  .action(async ({ schema }: { schema?: "operator" | "repository" }) => {
+    const { showSchema, showSettings } = await import("./commands/config.ts");
+    say(schema ? showSchema(schema) : showSettings(await settings()));
+  });
+program
+  .command("token")
+  .description("print the operator's token, for the pages and /metrics")
+  .action(async () => say((await settings()).operatorToken()));
+
+async function withRuns(use: (commands: RunsCommands) => Promise<void>): Promise<void> {
+  using commands = await (await import("./commands/runs.ts")).RunsCommands.open(await settings());
+  await use(commands);
+}
+const runs = program.command("runs").description("list, show, follow, stop and export runs");
+const list = runs
+  .command("list", { isDefault: true })
+  .description("the newest runs")
+  .addOption(new Option("--state <state>").choices(State.options))
+  .option("-n, --count <number>", "how many", "25")
+  .option("--json")
+  .action((options) => withRuns((all) => all.list(options)));
+for (const name of DIMENSIONS) list.option(`--${name} <name>`);
+const ofRun = (name: string, does: string) =>
+  runs.command(name).description(does).addArgument(new Argument("<id>", "a run's id, or its page's address"));
+ofRun("show", "a run's request, steps and ending").action((id) => withRuns((all) => all.show(id, false)));
+ofRun("follow", "the same, live until it ends").action((id) => withRuns((all) => all.show(id, true)));
+ofRun("stop", "stop a run")
+  .option("--now", "without letting the model say where it got to")
+  .action((id, { now }) => withRuns((all) => all.stop(id, now)));
+ofRun("export", "a run's record as JSON")
+  .option("--session", "as a session file, for `pi --session`")
+  .action((id, { session }) => withRuns((all) => all.export(id, session)));
+runs
+  .command("pause")
+  .description("let no new run begin")
+  .action(() => withRuns((all) => all.pause(true)));
+runs
+  .command("resume")
+  .description("let them begin again")
+  .action(() => withRuns((all) => all.pause(false)));
+runs
+  .command("undelivered")
+  .description("posts that were given up on, and why")
+  .action(() => withRuns((all) => all.undelivered()));
+runs
+  .command("retry [id]")
+  .description("try those posts again: one run's, or all")
+  .action((id) => withRuns((all) => all.retry(id)));
+runs
+  .command("purge <repository>")
+  .description("delete a repository's runs, review state and memory; takes owner/name or its id")
+  .action((repository) => withRuns((all) => all.purge(repository)));
+
 try {
-  if ((command === "up" || command === "app" || command === "worker") && rest.length === 0) {
-    await serveUntilStopped(command);
-  } else if (command === "help" || command === "--help") {
-    process.stdout.write(USAGE);
-  } else {
-    throw new SetupError(USAGE);
-  }
+  await program.parseAsync();
 } catch (error) {
-  if (!(error instanceof SetupError)) throw error;
-  process.stderr.write(`${error.message.trimEnd()}\n`);
-  process.exitCode = 2;
+  if (!(error instanceof CommanderError))
+    tell(error instanceof SetupError ? error.message.trimEnd() : inspect(error));
+  // Never 1, which is how `review` asks for changes.
+  process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? 0 : 2;
 }

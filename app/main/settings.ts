@@ -1,34 +1,27 @@
 // The one place that reads the environment.
 import { createPrivateKey } from "node:crypto";
 import { existsSync, readFileSync } from "node:fs";
+import { setGlobalProxyFromEnv } from "node:http";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { parseEnv } from "node:util";
-import { z } from "zod";
+import type { z } from "zod";
 import type { SandboxSettings } from "../../harness/sandbox/open-sandbox.ts";
+import { Secrets } from "../../proxy/secrets.ts";
 import { messageOf, SetupError } from "../../queue/errors.ts";
 import type { AppSettings } from "../channels/github/app-credentials.ts";
+import type { Identity } from "../channels/github/read-event.ts";
 import { Models } from "../config/models.ts";
 import { OperatorConfig } from "../config/operator.ts";
 import { parseYaml } from "../config/parse-yaml.ts";
+import { ensureOperatorToken, readStored } from "./stored.ts";
+import { SECRET_VARIABLES, Variables } from "./variables.ts";
 
 export type Environment = Record<string, string | undefined>;
 
 const APP_PAGE = "the app's settings page on GitHub";
 /** What git needs to reach a remote from behind a company's proxy. */
 const FOR_GIT = /^(PATH|(https?|all|no)_proxy|GIT_SSL_CA(INFO|PATH)|SSL_CERT_(FILE|DIR))$/i;
-
-const Variables = z.object({
-  PORT: z.coerce.number().int().min(0).max(65_535).default(3000),
-  HOST: z.string().default("localhost"),
-  LOG_LEVEL: z.enum(["trace", "debug", "info", "warn", "error", "fatal", "silent"]).default("info"),
-  GITHUB_API_URL: z.url({ protocol: /^https?$/ }).default("https://api.github.com"),
-  SWITCHBOARD_REDIS_URL: z
-    .string()
-    .regex(/^(rediss?:\/\/|\/)/, "Use redis://, rediss:// or a socket's path.")
-    .optional(),
-  DOCKER_HOST: z.string().default("unix:///var/run/docker.sock"),
-});
 
 export function readText(file: string, what: string): string {
   try {
@@ -38,23 +31,46 @@ export function readText(file: string, what: string): string {
   }
 }
 
-/** The process's variables, over those in `.env`. */
-export function readEnvironment(cwd: string): Environment {
+/** The variables in `.env`. */
+function readDotEnv(cwd: string): Environment {
   const file = join(cwd, ".env");
-  return { ...(existsSync(file) && parseEnv(readText(file, ".env"))), ...process.env };
+  return existsSync(file) ? parseEnv(readText(file, ".env")) : {};
 }
+
+export const processEnvironment = (): Environment => ({ ...process.env });
+
+const withoutEmpty = (env: Environment) =>
+  Object.fromEntries(Object.entries(env).filter(([, value]) => value));
 
 /** Each part is read when it is asked for, so that a command needs only what it uses. */
 export class Settings {
   readonly config: OperatorConfig;
+  readonly configFile: { path: string; text: string };
   readonly variables: z.infer<typeof Variables>;
   readonly dataDir: string;
+  /** Where variables come from, the strongest first. */
+  readonly #sources: [name: string, values: Environment][];
   readonly #env: Environment;
+  readonly #given: Environment;
   readonly #cwd: string;
 
   constructor(env: Environment, cwd: string) {
-    this.#env = Object.fromEntries(Object.entries(env).filter(([, value]) => value));
+    const dotEnv = withoutEmpty(readDotEnv(cwd));
+    this.#given = env;
+    this.#env = { ...dotEnv, ...withoutEmpty(env) };
     this.#cwd = cwd;
+    // Boxes do not run as root, so they could not get into root's home.
+    const usual =
+      process.getuid?.() === 0 ? "/var/lib/switchboard" : join(homedir(), ".local/share/switchboard");
+    this.dataDir = this.#path("SWITCHBOARD_DATA_DIR") ?? usual;
+    const stored = readStored(this.dataDir);
+    this.#env = { ...stored, ...this.#env };
+    this.#sources = [
+      ["environment", env],
+      [".env", dotEnv],
+      ["set-up", stored],
+    ];
+
     const variables = Variables.safeParse(this.#env);
     if (!variables.success) {
       throw new SetupError(
@@ -64,16 +80,40 @@ export class Settings {
     this.variables = variables.data;
 
     const named = this.#path("SWITCHBOARD_CONFIG");
-    const file = named ?? join(cwd, "switchboard.yml");
-    this.config = parseYaml(
-      OperatorConfig,
-      named || existsSync(file) ? readText(file, "SWITCHBOARD_CONFIG") : "",
-      file,
-    );
-    // Boxes do not run as root, so they could not get into root's home.
-    const usual =
-      process.getuid?.() === 0 ? "/var/lib/switchboard" : join(homedir(), ".local/share/switchboard");
-    this.dataDir = this.#path("SWITCHBOARD_DATA_DIR") ?? usual;
+    const path = named ?? join(cwd, "switchboard.yml");
+    this.configFile = { path, text: named || existsSync(path) ? readText(path, "SWITCHBOARD_CONFIG") : "" };
+    this.config = parseYaml(OperatorConfig, this.configFile.text, path);
+  }
+
+  /** The settings as they are now, with `more` on top. */
+  reread(more: Environment = {}): Settings {
+    return new Settings({ ...this.#given, ...more }, this.#cwd);
+  }
+
+  sourceOf(name: string): string | undefined {
+    return this.#sources.find(([, values]) => values[name])?.[0];
+  }
+
+  /** Knows every secret among the settings, except the models' keys. */
+  secrets(): Secrets {
+    const secrets = new Secrets();
+    for (const name of SECRET_VARIABLES) secrets.add(this.#env[name] ?? "");
+    secrets.add(URL.parse(this.#env.SWITCHBOARD_REDIS_URL ?? "")?.password ?? "");
+    return secrets;
+  }
+
+  operatorToken(): string {
+    return this.variables.SWITCHBOARD_OPERATOR_TOKEN ?? ensureOperatorToken(this.dataDir);
+  }
+
+  /** Where `switchboard up` keeps its own Redis. */
+  get redisDir(): string {
+    return join(this.dataDir, "redis");
+  }
+
+  runUrl(id: string): string | undefined {
+    const base = this.variables.SWITCHBOARD_PUBLIC_URL;
+    return base && `${base}/runs/${id}`;
   }
 
   variable(name: string): string | undefined {
@@ -87,10 +127,18 @@ export class Settings {
   app(): AppSettings {
     const [appId, privateKey] = all(
       () =>
-        this.#required("APP_ID", `It is at the top of ${APP_PAGE}. To make the app, see docs/operating.md.`),
+        this.#required(
+          "APP_ID",
+          `It is at the top of ${APP_PAGE}. Started without it, \`switchboard up\` makes the app for you.`,
+        ),
       () => this.#privateKey(),
     );
-    return { apiUrl: this.variables.GITHUB_API_URL.replace(/\/$/, ""), appId, privateKey };
+    return { apiUrl: this.variables.GITHUB_API_URL, appId, privateKey };
+  }
+
+  /** Who we are in events. */
+  identity(login: string, handles: string[]): Identity {
+    return { ...this.config, login, handles };
   }
 
   webhookSecret(): string {
@@ -105,6 +153,12 @@ export class Settings {
       searchPath: this.#env.PATH ?? "",
       secretPaths: files.filter((path) => path !== undefined),
     };
+  }
+
+  /** Sends this process's own requests through the proxy that the variables name, as git's go. */
+  obeyProxy(): void {
+    const exempt = [this.#env.no_proxy ?? this.#env.NO_PROXY ?? [], "localhost", "127.0.0.1", "::1"];
+    setGlobalProxyFromEnv({ ...this.#env, no_proxy: exempt.flat().join() });
   }
 
   gitEnvironment(): Record<string, string> {

@@ -4,6 +4,7 @@ import type { Logger } from "pino";
 import { Probot, ProbotOctokit } from "probot";
 import getRawBody from "raw-body";
 import { z } from "zod";
+import { runIdOf } from "../../queue/records/run.ts";
 import type { RequestQueue } from "../../queue/requests.ts";
 import { HANDLED_EVENTS, type Identity, readEvent } from "../channels/github/read-event.ts";
 import { type Handler, sendText } from "./http.ts";
@@ -46,7 +47,10 @@ export async function createIntake({
   }));
   const probot = await new Probot({ appId, privateKey, secret: webhookSecret, Octokit, log }).ready();
   probot.on(HANDLED_EVENTS as EmitterWebhookEventName[], async (event) => {
-    await Promise.all(readEvent(event, identity).map((request) => queue.add(request)));
+    const requests = readEvent(event, identity);
+    await Promise.all(requests.map((request) => queue.add(request)));
+    for (const request of requests)
+      log.info({ delivery: event.id, request: request.id, run: runIdOf(request) }, "A request came in");
   });
 
   async function receive(request: IncomingMessage): Promise<[status: number, text: string]> {

@@ -8,18 +8,27 @@ import { type Handler, sendText } from "./http.ts";
 
 export interface WebServer extends AsyncDisposable {
   url: string;
+  /** From now on, requests go to `handler`. */
+  answerWith(handler: Handler): void;
 }
 
+/** Answers 503 with `text`. */
+export const unavailable =
+  (text: string): Handler =>
+  (_, response) =>
+    sendText(response, 503, text);
+
 /** `routes` are keyed by method and path, as in `GET /healthz`. */
-export async function serve(
-  routes: Record<string, Handler>,
-  host: string,
-  port: number,
-  log: Logger,
-): Promise<WebServer> {
+export function routeBy(routes: Record<string, Handler>, otherwise?: Handler): Handler {
+  return (request, response) => {
+    const handler = routes[`${request.method} ${request.url?.split("?")[0]}`] ?? otherwise;
+    return handler ? handler(request, response) : sendText(response, 404, "Not found.");
+  };
+}
+
+export async function serve(host: string, port: number, log: Logger): Promise<WebServer> {
+  let handler = unavailable("Switchboard is starting.");
   const server = createServer({ requestTimeout: 30 * SECOND }, (request, response) => {
-    const handler = routes[`${request.method} ${request.url?.split("?")[0]}`];
-    if (!handler) return sendText(response, 404, "Not found.");
     void (async () => handler(request, response))().catch((error: unknown) => {
       log.error({ err: error }, "A request failed");
       if (response.headersSent) response.destroy();
@@ -31,6 +40,12 @@ export async function serve(
   });
   return {
     url: `http://${host.includes(":") ? `[${host}]` : host}:${(server.address() as AddressInfo).port}`,
-    [Symbol.asyncDispose]: () => server[Symbol.asyncDispose](),
+    answerWith: (next) => void (handler = next),
+    async [Symbol.asyncDispose]() {
+      // Deliveries get a moment to finish. A run's event stream never would.
+      const cut = setTimeout(() => server.closeAllConnections(), SECOND);
+      await server[Symbol.asyncDispose]();
+      clearTimeout(cut);
+    },
   };
 }

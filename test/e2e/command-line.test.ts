@@ -2,18 +2,12 @@ import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "@jest/globals";
 import { execa } from "execa";
+import { cli, ROOT } from "../support/cli.ts";
 import { useWorld } from "../support/use-world.ts";
 import { eventually } from "../world/eventually.ts";
 
 const world = useWorld({ roles: [] });
-const ROOT = join(import.meta.dirname, "../..");
-const switchboard = (args, env) =>
-  execa(process.execPath, [join(ROOT, "script/switchboard.js"), ...args], {
-    env,
-    extendEnv: false,
-    cwd: world.dir,
-    reject: false,
-  });
+const switchboard = (args, env) => cli(args, env, world.dir);
 
 test("with nothing set it names all that is missing, and how to get it", async () => {
   const { exitCode, stderr } = await switchboard(["worker"], { PATH: process.env.PATH });

@@ -1,0 +1,119 @@
+import { pino } from "pino";
+import { prepareDataDir } from "../../../harness/sandbox/data-dir.ts";
+import { openSandbox } from "../../../harness/sandbox/open-sandbox.ts";
+import { systemClock } from "../../../queue/clock.ts";
+import { messageOf } from "../../../queue/errors.ts";
+import { liveWorkers } from "../../../queue/heartbeats.ts";
+import { Outbox } from "../../../queue/outbox.ts";
+import { Runs } from "../../../queue/runs.ts";
+import { AppCredentials } from "../../channels/github/app-credentials.ts";
+import { checkDeliveries, checkInstallations, checkPermissions } from "../../channels/github/check-app.ts";
+import type { Settings } from "../settings.ts";
+import { throwAwayDir } from "../throw-away-dir.ts";
+import { tryModel } from "../try-model.ts";
+import { say } from "./print.ts";
+import { connectToRunning } from "./runs.ts";
+
+const log = pino({ level: "silent" });
+
+/** Prints a line for each check, and resolves to the exit code. */
+export async function doctor(settings: Settings): Promise<number> {
+  const secrets = settings.secrets();
+  let faults = 0;
+  /** `look` says what is well, or throws the fault and its fix. */
+  async function check(name: string, look: () => Promise<string>): Promise<void> {
+    const line = await look().then(
+      (found) => `ok    ${name}: ${found}`,
+      (error: unknown) => (faults++, `FAULT ${name}: ${messageOf(error)}`),
+    );
+    say(secrets.redact(line).replaceAll("\n", "\n      "));
+  }
+
+  const later: Parameters<typeof check>[] = [];
+  await check("Credentials", async () => {
+    const { octokit, slug } = await AppCredentials.open(settings.app(), secrets, systemClock, log);
+    later.push(
+      ["Permissions and events", () => checkPermissions(octokit)],
+      ["Installations", () => checkInstallations(octokit)],
+      ["Deliveries", () => (settings.webhookSecret(), checkDeliveries(octokit))],
+    );
+    return `signed in as ${slug}`;
+  });
+  for (const one of later.splice(0)) await check(...one);
+  await check("Redis", () => checkRedis(settings));
+  await check("Sandbox", () => checkSandbox(settings));
+  await check("Tools", async () => checkToolSecrets(settings));
+  await check("Models", async () => {
+    const { config } = settings;
+    const models = settings.models();
+    const described = Object.entries(config.providers).flatMap(([provider, block]) =>
+      Object.keys(block.models).map((id) => `${provider}/${id}`),
+    );
+    // And one of each other provider that has a key: the catalogue has hundreds.
+    const named = [models.default, config.routerModel ?? [], described].flat();
+    const providerOf = (name: string) => name.split("/")[0];
+    const others = new Map(models.names.map((name) => [providerOf(name), name]));
+    for (const name of named) others.delete(providerOf(name));
+    for (const name of new Set([...named, ...others.values()])) {
+      const access = models.get(name);
+      if (access)
+        later.push([
+          name,
+          () =>
+            tryModel(access).then(
+              () => "answers",
+              withFix("Check its key, and its baseUrl if you gave one."),
+            ),
+        ]);
+    }
+    return `${models.names.length} can be chosen, and the default is ${models.default}`;
+  });
+  for (const one of later) await check(...one);
+  return faults > 0 ? 1 : 0;
+}
+
+const withFix = (fix: string) => (error: unknown) => Promise.reject(new Error(`${messageOf(error)}\n${fix}`));
+
+async function checkRedis(settings: Settings): Promise<string> {
+  using parts = new DisposableStack();
+  const redis = parts.adopt(await connectToRunning(settings), (one) => one.disconnect());
+  const [persistence, workers, isPaused, undeliverable] = await Promise.all([
+    redis.info("persistence"),
+    liveWorkers(redis),
+    new Runs(redis).isPaused(),
+    new Outbox(redis).undeliverable(),
+  ]);
+  const faults = [
+    persistence.includes("aof_enabled:0") &&
+      "A restart of Redis would lose runs. Set `appendonly yes` in it.",
+    workers.length === 0 && "No worker is alive. Start `switchboard worker` or `switchboard up`.",
+    isPaused && "New runs are paused. Run `switchboard runs resume`.",
+    undeliverable.length > 0 &&
+      "Some posts were given up on. See `switchboard runs undelivered`, and then `switchboard runs retry`.",
+  ].filter(Boolean);
+  if (faults.length > 0) throw new Error(faults.join("\n"));
+  return `durable; workers alive: ${workers.length}`;
+}
+
+/** Not in the data directory, where a live worker would take our box for an orphan. */
+async function checkSandbox(settings: Settings): Promise<string> {
+  await using dir = await throwAwayDir();
+  const { sandbox } = await openSandbox(settings.sandbox(), await prepareDataDir(dir.path), log);
+  return `a box started on ${sandbox.name} and ran git`;
+}
+
+function checkToolSecrets(settings: Settings): string {
+  const { search, mcp } = settings.config;
+  const named = [
+    search?.provider === "brave" ? [search.apiKeyEnv] : [],
+    ...Object.values(mcp).map((server) =>
+      [server.tokenEnv ?? [], server.secretEnv, Object.values(server.headersEnv)].flat(),
+    ),
+  ].flat();
+  const unset = named.filter((name) => !settings.variable(name));
+  if (unset.length > 0)
+    throw new Error(
+      `switchboard.yml names ${unset.join(", ")} for search or MCP. Set each in the environment.`,
+    );
+  return "every variable that search and MCP need is set";
+}
