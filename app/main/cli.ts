@@ -6,6 +6,7 @@ import { SetupError } from "../../queue/errors.ts";
 import { DIMENSIONS, State } from "../../queue/history.ts";
 import { say, tell } from "./commands/print.ts";
 import type { RunsCommands } from "./commands/runs.ts";
+import { interruption } from "./interruption.ts";
 
 async function settings() {
   const { processEnvironment, Settings } = await import("./settings.ts");
@@ -31,7 +32,7 @@ for (const [role, does] of [
         tell(
           `There is no GitHub App yet. Make one at this link, which works once:\n\n  ${switchboard.setupUrl}\n`,
         );
-      await Promise.race([once(process, "SIGINT"), once(process, "SIGTERM")]);
+      await once(interruption(), "abort");
     });
 }
 
