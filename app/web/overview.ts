@@ -5,6 +5,7 @@ import { type Dimension, type Filter, fullName, History, lastDays, matches } fro
 import { Outbox } from "../../queue/outbox.ts";
 import type { Repo } from "../../queue/records/thread.ts";
 import { Runs } from "../../queue/runs.ts";
+import { readTally } from "../agents/review/state.ts";
 import { type AccessOptions, maySee } from "./access.ts";
 import { PAGE_SIZE, type RunsView } from "./pages/runs.ts";
 import type { Viewer } from "./sessions.ts";
@@ -27,9 +28,13 @@ export async function overview(redis: Redis, query: OverviewQuery, access: Acces
   const runs = new Runs(redis);
   const repos = await visible(await history.repos(), viewer, access);
   const days = lastDays(query.days, query.now);
-  const [rows, spend, depth, isPaused, fleet] = await Promise.all([
+  const [rows, spend, findings, depth, isPaused, fleet] = await Promise.all([
     history.list(repos, filter, PAGE_SIZE + 1, query.after),
     history.spend(repos, days),
+    findingsIn(
+      redis,
+      repos.filter((repo) => matches({ repo: fullName(repo) }, filter)),
+    ),
     runs.depth(),
     runs.isPaused(),
     viewer.person ? undefined : fleetOf(redis),
@@ -47,6 +52,7 @@ export async function overview(redis: Redis, query: OverviewQuery, access: Acces
       preset: seen("preset"),
       model: seen("model"),
     },
+    findings,
     queue: { ...depth, isPaused },
     fleet,
   };
@@ -57,6 +63,12 @@ async function visible(repos: Repo[], viewer: Viewer, access: AccessOptions): Pr
   const candidates = repos.filter(({ id }) => !viewer.person || theirs.has(id));
   const may = await checking.map(candidates, (repo) => maySee(viewer, repo, access));
   return candidates.filter((_, index) => may[index]);
+}
+
+async function findingsIn(redis: Redis, repos: Repo[]): Promise<RunsView["findings"]> {
+  const tallies = await Promise.all(repos.map((repo) => readTally(redis, repo.id)));
+  const total = (name: keyof RunsView["findings"]) => tallies.reduce((sum, tally) => sum + tally[name], 0);
+  return { raised: total("raised"), fixed: total("fixed"), dismissed: total("dismissed") };
 }
 
 async function fleetOf(redis: Redis): Promise<RunsView["fleet"]> {

@@ -1,5 +1,6 @@
 // A run's record as a list of steps, for the page and the terminal alike.
 import { z } from "zod";
+import { callIdOf } from "../../harness/box/protocol.ts";
 import type { State } from "../../queue/history.ts";
 import type { RunRecord } from "../../queue/ledger.ts";
 import type { RecordedEvent } from "../../queue/records/event.ts";
@@ -28,12 +29,11 @@ const Message = z.discriminatedUnion("role", [
     content: Content,
     toolCallId: z.string(),
     isError: z.boolean().default(false),
-    details: z.object({ patch: z.string() }).optional().catch(undefined),
   }),
 ]);
 /** The entries of a session that a reader cares about. */
 const Entry = z.discriminatedUnion("type", [
-  z.object({ type: z.literal("message"), timestamp: Time, message: Message }),
+  z.object({ type: z.literal("message"), id: z.string(), timestamp: Time, message: Message }),
   z.object({ type: z.literal("custom_message"), timestamp: Time, content: Content }),
   z.object({ type: z.literal("compaction"), timestamp: Time, summary: z.string(), tokensBefore: z.number() }),
 ]);
@@ -44,7 +44,7 @@ export interface Call {
   args: Record<string, unknown>;
   startedAt?: number;
   refusal?: string;
-  result?: { at: number; text: string; isError: boolean; patch?: string };
+  result?: { at: number; text: string; isError: boolean };
 }
 
 export type Step = { at: number } & (
@@ -86,12 +86,14 @@ export function stepsOf(record: Log): Step[] {
       steps.push({ kind: "prompt", at, text });
     } else if (message.role === "toolResult") {
       const call = calls.get(message.toolCallId);
-      if (call) call.result = { at, text, isError: message.isError, patch: message.details?.patch };
+      if (call) call.result = { at, text, isError: message.isError };
     } else {
       const own = message.content.flatMap((block) =>
         block.type === "toolCall" ? [{ id: block.id, tool: block.name, args: block.arguments }] : [],
       );
-      for (const call of own) calls.set(call.id, call);
+      // A result names its call as the provider did, and an event as the worker did.
+      const entryId = "id" in entry ? entry.id : "";
+      for (const call of own) calls.set(call.id, call).set(callIdOf(entryId, call.id), call);
       const thinking = message.content.flatMap((block) =>
         block.type === "thinking" ? [block.thinking] : [],
       );
@@ -139,4 +141,18 @@ export function gistOf({ args }: Call): string {
     (one) => typeof one === "string",
   );
   return (gist ?? "").slice(0, 200).replaceAll(/\s+/g, " ").toWellFormed();
+}
+
+const Edits = z.array(z.object({ oldText: z.string(), newText: z.string() }));
+
+/** What a call that succeeded did to a file, as the lines of a diff. */
+export function changeOf({ tool, args, result }: Call): string | undefined {
+  if (!result || result.isError) return undefined;
+  const marked = (sign: string, text: string) =>
+    text ? [text.replace(/\n$/, "").replaceAll(/^/gm, sign)] : [];
+  if (tool === "write" && typeof args.content === "string") return marked("+", args.content)[0];
+  const edits = tool === "edit" ? Edits.safeParse(args.edits).data : undefined;
+  return edits
+    ?.map(({ oldText, newText }) => [...marked("-", oldText), ...marked("+", newText)].join("\n"))
+    .join("\n@@\n");
 }

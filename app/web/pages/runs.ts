@@ -30,6 +30,7 @@ export interface RunsView {
   spend: SpendLine[];
   /** What the filters can be set to. */
   choices: Record<Dimension, string[]>;
+  findings: { raised: number; fixed: number; dismissed: number };
   queue: { running: number; waiting: number; isPaused: boolean };
   /** For the operator alone. */
   fleet?: { workers: Heartbeat[]; undeliverable: number };
@@ -40,7 +41,7 @@ const sum = (lines: SpendLine[], measure: SpendLine["measure"]) =>
   lines.reduce((total, line) => total + (line.measure === measure ? line.amount : 0), 0);
 
 export function runsPage(view: RunsView): Html {
-  const { viewer, queue, fleet, spend, days } = view;
+  const { viewer, queue, fleet, spend, days, findings } = view;
   const unpriced = sum(spend, "unpriced");
   const period = `in ${days.length} days`;
   const pause = queue.isPaused
@@ -61,6 +62,8 @@ export function runsPage(view: RunsView): Html {
           ${figure("Running", queue.running, `${queue.waiting} waiting`)}
           ${figure("Ended", sum(spend, "runs"), period)}
           ${figure("Spent", money(sum(spend, "dollars")), unpriced ? `and ${unpriced} runs of unknown price` : period)}
+          ${figure("Findings fixed", findings.fixed, `of ${findings.raised} raised`)}
+          ${figure("Findings dismissed", findings.dismissed, `of ${findings.raised} raised`)}
         </dl>
         ${chart(days, spend)}
       </section>
@@ -96,7 +99,7 @@ function chart(days: string[], spend: SpendLine[]): Html | undefined {
       ${bars}
     </svg>
     <p class="axis">
-      <span>${days[0]}</span><span>Spend by day, at most ${money(most)}</span><span>${days.at(-1)}</span>
+      <span>${days[0]}</span><span>Daily, up to ${money(most)}</span><span>${days.at(-1)}</span>
     </p>`;
 }
 

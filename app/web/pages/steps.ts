@@ -1,6 +1,6 @@
 import { html, raw } from "hono/html";
 import MarkdownIt from "markdown-it";
-import { type Call, gistOf, type Step } from "../transcript.ts";
+import { type Call, changeOf, gistOf, type Step } from "../transcript.ts";
 import { compact, duration, type Html } from "./layout.ts";
 
 /** More than this of any one text is a link away, which keeps a long run's page quick. */
@@ -63,8 +63,7 @@ function showCall(call: Call, view: StepView): Html {
         : ["", startedAt ? duration(result.at - startedAt) : ""];
   const summary = html`<b>${tool}</b><code>${gistOf(call)}</code
     ><span class="offset ${look}">${status}</span>`;
-  const written = tool === "write" && typeof args.content === "string" && !result?.isError;
-  const patch = written ? String(args.content).trimEnd().replaceAll(/^/gm, "+") : result?.patch;
+  const patch = changeOf(call);
   const input = typeof args.command === "string" ? `$ ${args.command}` : JSON.stringify(args, undefined, 2);
   const body = patch
     ? clipped(patch, view, diff)
@@ -88,10 +87,7 @@ function clipped(text: string, { wholeAt }: StepView, show: (text: string) => Ht
 
 function diff(patch: string): Html {
   const looks: Record<string, string> = { "+": "added", "-": "removed", "@": "hunk" };
-  const lines = patch
-    .slice(Math.max(0, patch.search(/^@@/m)))
-    .trimEnd()
-    .split("\n");
+  const lines = patch.split("\n");
   return html`<pre class="diff">
 ${lines.map((line) => html`<span class="${looks[line.charAt(0)] ?? ""}">${line}</span>`)}</pre>`;
 }
