@@ -4,6 +4,7 @@ import { inspect } from "node:util";
 import { Argument, Command, CommanderError, Option } from "commander";
 import { SetupError } from "../../queue/errors.ts";
 import { DIMENSIONS, State } from "../../queue/history.ts";
+import type { AskOptions } from "./commands/ask.ts";
 import { say, tell } from "./commands/print.ts";
 import type { RunsCommands } from "./commands/runs.ts";
 import { interruption } from "./interruption.ts";
@@ -34,6 +35,25 @@ for (const [role, does] of [
         );
       await once(interruption(), "abort");
     });
+}
+
+async function askHere(words: string, options: AskOptions): Promise<void> {
+  process.exitCode = await (await import("./commands/ask.ts")).ask(words, options);
+}
+for (const command of [
+  program
+    .command("review")
+    .description("review this branch, with its uncommitted changes")
+    .action((options) => askHere("review", options)),
+  program
+    .command("ask <words...>")
+    .description("ask about this repository, or for a change; directives such as agent:coding work")
+    .action((words: string[], options) => askHere(words.join(" "), options)),
+]) {
+  command
+    .option("--base <ref>", "what to compare with; by default origin/HEAD, main or master")
+    .option("--model <provider/model>", "the model, if not the default")
+    .option("--json", "print the result as JSON");
 }
 
 program

@@ -16,6 +16,7 @@ import { createIntake } from "../web/intake.ts";
 import { routeBy, type WebServer } from "../web/serve.ts";
 import { Sessions } from "../web/sessions.ts";
 import { keepHistory } from "../worker/keep-history.ts";
+import { withSlack } from "./open-slack.ts";
 import { openWorker } from "./open-worker.ts";
 import type { Settings } from "./settings.ts";
 import { SECRET_VARIABLES } from "./variables.ts";
@@ -62,8 +63,9 @@ export async function openRole(
 
   if (models) {
     const given = { redis: await redisFor("patient"), channel, models, secrets, clock, log };
+    const runUrl = (id: string) => settings.runUrl(id);
     parts.use(
-      await openWorker(settings, { ...given, observers: [keepHistory], runUrl: (id) => settings.runUrl(id) }),
+      await openWorker(settings, await withSlack(settings, { ...given, observers: [keepHistory], runUrl })),
     );
   }
 

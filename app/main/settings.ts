@@ -149,6 +149,7 @@ export class Settings {
     const files = [this.#cwd, this.dataDir, this.#path("SWITCHBOARD_CONFIG"), this.#path("PRIVATE_KEY_PATH")];
     return {
       ...this.config.sandbox,
+      dataVolume: this.variables.SWITCHBOARD_DATA_VOLUME,
       dockerSocket: this.variables.DOCKER_HOST.replace(/^unix:\/\//, ""),
       searchPath: this.#env.PATH ?? "",
       secretPaths: files.filter((path) => path !== undefined),

@@ -33,6 +33,9 @@ export const Variables = z.object({
   SWITCHBOARD_DATA_DIR: text(
     "By default ~/.local/share/switchboard, and for root /var/lib/switchboard. It holds sockets, so its path may be 62 bytes at most.",
   ),
+  SWITCHBOARD_DATA_VOLUME: text(
+    "For a worker in a container: the Docker volume that is mounted at the data directory.",
+  ),
   SWITCHBOARD_REDIS_URL: z
     .string()
     .regex(/^(rediss?:\/\/|\/)/, "Use redis://, rediss:// or a socket's path.")

@@ -5,26 +5,29 @@ import { ROOT, run, SetUpFailed } from "./step.js";
 
 /**
  * @param {string} file
- * @returns {Record<string, { version?: string, optional?: boolean } | undefined>}
+ * @returns {Record<string, { version?: string, optional?: boolean, dev?: boolean } | undefined>}
  */
 const packagesIn = (file) => (existsSync(file) ? JSON.parse(readFileSync(file, "utf8")).packages : {});
 
 /**
  * Only a checkout has a lockfile. An installed package got its dependencies when it was installed.
+ * @param {"include" | "omit"} dev What to do about the dependencies that only tests need.
  * @returns {import("./step.js").Step[]}
  */
-export function dependencySteps() {
+export function dependencySteps(dev) {
   const installed = packagesIn(join(ROOT, "node_modules/.package-lock.json"));
   const stale = Object.entries(packagesIn(join(ROOT, "package-lock.json"))).some(
     ([path, wanted]) =>
-      path && wanted?.version !== installed[path]?.version && (installed[path] || !wanted?.optional),
+      path &&
+      wanted?.version !== installed[path]?.version &&
+      (installed[path] || !(wanted?.optional || (wanted?.dev && dev === "omit"))),
   );
   const take = () =>
     run([
       "npm",
       "ci",
       "--ignore-scripts",
-      "--include=dev",
+      `--${dev}=dev`,
       "--include=optional",
       "--no-audit",
       "--no-fund",

@@ -12,8 +12,9 @@ import { SetUpFailed } from "./step.js";
  * Sets up what is missing, and then runs Node 24 with `args`.
  * @param {string[]} args
  * @param {Parameters<typeof programSteps>[0]} programs
+ * @param {Parameters<typeof dependencySteps>[0]} dev
  */
-export async function launch(args, programs) {
+export async function launch(args, programs, dev = "include") {
   process.env.PATH += delimiter + PROGRAMS;
   try {
     if (process.platform !== "linux") {
@@ -21,12 +22,11 @@ export async function launch(args, programs) {
         "Switchboard's sandboxes need Linux. Run it in a Linux virtual machine: WSL 2 on Windows, or Lima on macOS.",
       );
     }
-    await take([...dependencySteps(), ...programSteps(programs)]);
+    await take([...dependencySteps(dev), ...programSteps(programs)]);
     if (programs.includes("bwrap")) await take(apparmorSteps());
     const child = spawn(node24(), args, { stdio: "inherit" });
-    process.on("SIGTERM", () => child.kill("SIGTERM"));
-    // A terminal sends Ctrl-C to the child as well.
-    process.on("SIGINT", () => process.stdin.isTTY || child.kill("SIGINT"));
+    for (const signal of /** @type {const} */ (["SIGINT", "SIGTERM"]))
+      process.on(signal, () => child.kill(signal));
     child.on("exit", (code, signal) => process.exit(code ?? 128 + (signal ? constants.signals[signal] : 0)));
   } catch (error) {
     if (!(error instanceof SetUpFailed)) throw error;

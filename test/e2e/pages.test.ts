@@ -191,7 +191,7 @@ test("a pause holds new runs until it is lifted, and a purge leaves nothing of a
   await world.idle();
   expect(thread.answers).toHaveLength(1);
 
-  expect((await switchboard(["runs", "purge", `acme/${own.name}`])).stdout).toBe("Runs deleted: 1.");
+  expect((await switchboard(["runs", "purge", `acme/${own.name}`])).stdout).toMatch(/^Runs deleted: 1\./);
   expect(await (await asOperator("/runs")).text()).not.toContain(own.name);
 });
 

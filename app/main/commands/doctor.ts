@@ -8,6 +8,7 @@ import { Outbox } from "../../../queue/outbox.ts";
 import { Runs } from "../../../queue/runs.ts";
 import { AppCredentials } from "../../channels/github/app-credentials.ts";
 import { checkDeliveries, checkInstallations, checkPermissions } from "../../channels/github/check-app.ts";
+import { openSlack } from "../open-slack.ts";
 import type { Settings } from "../settings.ts";
 import { throwAwayDir } from "../throw-away-dir.ts";
 import { tryModel } from "../try-model.ts";
@@ -42,6 +43,7 @@ export async function doctor(settings: Settings): Promise<number> {
   for (const one of later.splice(0)) await check(...one);
   await check("Redis", () => checkRedis(settings));
   await check("Sandbox", () => checkSandbox(settings));
+  await check("Slack", () => checkSlack(settings));
   await check("Tools", async () => checkToolSecrets(settings));
   await check("Models", async () => {
     const { config } = settings;
@@ -116,4 +118,16 @@ function checkToolSecrets(settings: Settings): string {
       `switchboard.yml names ${unset.join(", ")} for search or MCP. Set each in the environment.`,
     );
   return "every variable that search and MCP need is set";
+}
+
+async function checkSlack(settings: Settings): Promise<string> {
+  const { channel, allowChannels, users } = settings.config.slack;
+  const channels = [channel ?? [], allowChannels].flat();
+  const slack = await openSlack(settings, systemClock);
+  const hasAudience = channels.length + Object.keys(users).length > 0;
+  if (hasAudience !== Boolean(slack))
+    throw new Error(
+      `It is half set up. Set ${slack ? "slack.channel in switchboard.yml" : "SLACK_BOT_TOKEN"}.`,
+    );
+  return slack ? slack.check(channels) : "not in use";
 }

@@ -1,0 +1,113 @@
+// The ordinary pipeline, for one occasion: what the terminal and the Action share.
+import { writeFile } from "node:fs/promises";
+import { join, resolve } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Redis } from "ioredis";
+import { MINUTE, SECOND } from "../../queue/clock.ts";
+import { connect } from "../../queue/connect.ts";
+import { startEmbeddedRedis } from "../../queue/embedded-redis.ts";
+import { SetupError } from "../../queue/errors.ts";
+import { keys } from "../../queue/keys.ts";
+import { Outbox, type Undeliverable } from "../../queue/outbox.ts";
+import type { Request } from "../../queue/records/request.ts";
+import { RequestQueue } from "../../queue/requests.ts";
+import { Runs } from "../../queue/runs.ts";
+import type { Observer } from "../agents/observer.ts";
+import type { Report } from "../agents/preset.ts";
+import { followRun } from "../web/follow-run.ts";
+import { narrator } from "./commands/narrate.ts";
+import { withSlack } from "./open-slack.ts";
+import { openWorker, type WorkerParts } from "./open-worker.ts";
+import { type Environment, Settings } from "./settings.ts";
+
+const LOOK_MS = 50;
+/** How long posts may wait. Nothing will deliver them once we have gone. */
+const WAIT_FOR = { github: 10 * MINUTE, slack: 20 * SECOND };
+
+/**
+ * Settings that live in `dir`. They never come from the working directory: a repository's `.env` or
+ * `switchboard.yml` could send the model key anywhere. `config` is the text of an operator's file.
+ */
+export async function throwAwaySettings(env: Environment, dir: string, config?: string): Promise<Settings> {
+  if (config) await writeFile(join(dir, "config"), config, { mode: 0o600 });
+  const file = config ? join(dir, "config") : env.SWITCHBOARD_CONFIG && resolve(env.SWITCHBOARD_CONFIG);
+  const ofAServer = { PORT: "", LOG_LEVEL: "", SWITCHBOARD_PUBLIC_URL: "", SWITCHBOARD_DATA_VOLUME: "" };
+  const settings = new Settings(
+    { ...env, ...ofAServer, SWITCHBOARD_CONFIG: file, SWITCHBOARD_DATA_DIR: dir },
+    dir,
+  );
+  const { sandbox } = settings.config;
+  // bubblewrap has this machine's tools, and needs no image.
+  Object.assign(sandbox, {
+    warm: 0,
+    prepare: false,
+    backend: sandbox.backend === "auto" ? "bubblewrap" : sandbox.backend,
+  });
+  settings.obeyProxy();
+  return settings;
+}
+
+export interface Occasion extends Pick<WorkerParts, "channel" | "secrets" | "clock" | "log"> {
+  settings: Settings;
+  requests: Request[];
+  /** Stops every run, in the name of `by`. */
+  stop: { signal: AbortSignal; by: string };
+  progress(this: void, line: string): void;
+}
+
+/** Resolves when all that the requests lead to has been done and posted. Reports are in the order of admission. */
+export async function runOnce(
+  occasion: Occasion,
+): Promise<{ reports: Report[]; undelivered: Undeliverable[] }> {
+  const { settings, requests, stop, progress, ...shared } = occasion;
+  const models = settings.models();
+  for (const key of models.keys) shared.secrets.add(key);
+
+  await using parts = new AsyncDisposableStack();
+  const { address } = parts.use(await startEmbeddedRedis(settings.redisDir));
+  const redis = parts.adopt(await connect(address, "patient", shared.log), (one) => one.disconnect());
+  const reports = new Map<string, Report | undefined>();
+  const narrating: Promise<void>[] = [];
+  const observer: Observer = {
+    admitted: ({ run }) => (reports.set(run.id, reports.get(run.id)), {}),
+    began({ run }) {
+      if (!run.silent) progress(`${run.preset} on ${run.model}`);
+      narrating.push(narrate(redis, run.id, progress).catch(() => {}));
+      return {};
+    },
+    ended: (report) => (reports.set(report.run.id, report), {}),
+  };
+  const queue = parts.use(new RequestQueue(redis));
+  parts.use(
+    await openWorker(
+      settings,
+      await withSlack(settings, { ...shared, redis, models, observers: [observer] }),
+    ),
+  );
+  for (const request of requests) await queue.add(request);
+
+  const outbox = new Outbox(redis);
+  const runs = new Runs(redis);
+  // Work moves between three places, so one look at each could miss it.
+  for (let quietLooks = 0; quietLooks < 2; await sleep(LOOK_MS)) {
+    const live = await redis.zrange(keys.live, 0, -1);
+    if (stop.signal.aborted) for (const id of live) await runs.stop(id, { how: "now", by: stop.by });
+    const [{ posts, oldestMs }, pending] = await Promise.all([outbox.backlog(), queue.pending()]);
+    if (oldestMs > WAIT_FOR.github && live.length === 0)
+      throw new SetupError("GitHub has taken no post for ten minutes.");
+    quietLooks = live.length + posts + pending > 0 ? 0 : quietLooks + 1;
+  }
+  const slackTime = AbortSignal.timeout(WAIT_FOR.slack);
+  while (!slackTime.aborted && !stop.signal.aborted && (await redis.exists(keys.outboxDue)))
+    await sleep(LOOK_MS);
+  await Promise.all(narrating);
+  return {
+    reports: [...reports.values()].filter((one) => one !== undefined),
+    undelivered: await outbox.undeliverable(),
+  };
+}
+
+async function narrate(redis: Redis, id: string, progress: (line: string) => void): Promise<void> {
+  const tell = narrator(progress, "gist");
+  for await (const record of followRun(redis, id)) tell(record);
+}
