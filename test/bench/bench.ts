@@ -19,6 +19,8 @@ const SUITES = {
   load: {},
   recovery: { each: true },
   scale: {},
+  pages: {},
+  terminal: {},
   soak: {},
   chaos: {},
   live: { asked: true },

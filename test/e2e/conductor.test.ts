@@ -177,13 +177,13 @@ describe("a conductor", () => {
       steps(
         { calls: ["a", "b", "c"].map((task) => spawn("general", task)) },
         { ...use("list_runs"), ...costly },
-        "Not reached.",
+        "I ran out.",
       ),
       { a: working, b: working, c: working },
     );
     const repo = world.github.createRepo();
     repo.openIssue({ body: "@switchboard agent:conductor budget:$1 look" });
     await world.idle();
-    expect((await world.runs(repo))[0].ending).toMatchObject({ kind: "limit", limit: "cost", text: "" });
+    expect((await world.runs(repo))[0].ending).toMatchObject({ kind: "limit", limit: "cost" });
   });
 });

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "@jest/globals";
 import { useWorld } from "../support/use-world.ts";
-import { ourBot, stranger, writer } from "../world/github/people.ts";
-import { steps } from "../world/model/scripts.ts";
+import { otherWriter, ourBot, stranger, writer } from "../world/github/people.ts";
+import { steps, use } from "../world/model/scripts.ts";
 import { DISCOUNT } from "../world/sample-script.ts";
 import { sample } from "../world/sample.ts";
 
@@ -153,5 +153,30 @@ describe("general", () => {
     });
     const results = await resultsOf(repo.openIssue(), [["open_issue", { title: "Once", body: "Only." }]]);
     expect([results, repo.threads.length]).toEqual([["Opened #2."], 2]);
+  });
+
+  test("triage of a stranger's issue can add the offered labels to it, and nothing else", async () => {
+    const settings = "triage:\n  labels: [bug]\n  instructions: Ask for the version.\n";
+    const repo = world.github.createRepo({ ...sample, ".github/switchboard.yml": settings });
+    const calls = [
+      { name: "label_issue", args: { number: 1, add: ["question"] } },
+      { name: "label_issue", args: { number: 2, add: ["bug"] } },
+      { name: "open_issue", args: { title: "Spam", body: "Spam." } },
+      { name: "github_file", args: { repo: "acme/docs", path: "a.txt" } },
+    ];
+    world.model.script = steps({ calls }, use("label_issue", { number: 1, add: ["bug"] }), "Which version?");
+    const issue = repo.openIssue({ body: "It crashes.", by: stranger });
+    world.github.createRepo().openIssue({ by: otherWriter });
+    await world.idle();
+
+    const { results, prompt } = world.model.calls.at(-1);
+    expect(results.map(({ text }) => text.startsWith("Refused"))).toEqual([true, true, true, true, false]);
+    expect(prompt).toMatch(/<request author="the repository's settings">[^]*Ask for the version/);
+    expect([issue.labels, issue.answers, repo.threads.length]).toEqual([
+      ["bug"],
+      [expect.stringMatching(/^Which version\?/)],
+      1,
+    ]);
+    expect(world.model.calls).toHaveLength(3);
   });
 });
