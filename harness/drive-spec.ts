@@ -40,7 +40,7 @@ export interface DriveSpec {
   /** Tools that hand in the result, which the write-up may still call. */
   finishers?: string[];
   hasRights(): Promise<boolean>;
-  /** A turn's tools have all finished, and the session has this many lines. */
+  /** A turn is about to begin, so no tool is running, and the session has this many lines. */
   onTurn(lines: number): void;
   inbox: Inbox;
   deadlines: Deadlines;

@@ -44,7 +44,7 @@ export async function drive(spec: DriveSpec, given: Tool[], signal: AbortSignal)
     tools,
     gate: (call) => decide(call, spec, tools),
     signalFor: (name) => (finishers.includes(name) ? live : working),
-    isLastTurn: () => turns.isWritingUp,
+    afterwards: () => turns.afterwards(),
   });
 
   try {
@@ -85,8 +85,11 @@ async function play({ box, process }: AgentBox, driving: Driving): Promise<void>
   // Nothing takes effect before the ledger holds the part of the session that led to it.
   const recorded =
     (route: Route): Route =>
-    (request) =>
-      mirror.catchUp().then(() => route(request));
+    (request) => {
+      mirror.catchUp();
+      ledger.lease.lost.throwIfAborted();
+      return route(request);
+    };
   const door = createDoor({
     bearerHash: () => ledger.get(bearerFact),
     bind: () => bindingFor(driving),
@@ -102,8 +105,8 @@ async function play({ box, process }: AgentBox, driving: Driving): Promise<void>
 
   using cleanUp = new DisposableStack();
   const watching = cleanUp.adopt(new AbortController(), (controller) => controller.abort());
-  const died = process.exited(watching.signal).then(async (output) => {
-    await mirror.catchUp();
+  const died = process.exited(watching.signal).then((output) => {
+    mirror.catchUp();
     throw new AgentDied(`The agent box stopped. ${output}`);
   });
   await until(Promise.race([mirror.settled, died]), signal);

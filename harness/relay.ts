@@ -3,7 +3,7 @@ import { jsonReply, type Route } from "../proxy/door.ts";
 import type { Secrets } from "../proxy/secrets.ts";
 import { messageOf } from "../queue/errors.ts";
 import type { Ledger } from "../queue/ledger.ts";
-import type { ToolCall, ToolResult } from "./box/protocol.ts";
+import type { RelayedResult, ToolCall, ToolResult } from "./box/protocol.ts";
 import { textResult, type Tool } from "./tool.ts";
 
 const Call = z.object({ id: z.string().max(1000), name: z.string().max(200), args: z.unknown() });
@@ -16,8 +16,8 @@ export interface RelayOptions {
   secrets: Secrets;
   /** What cuts this tool short. */
   signalFor: (tool: string) => AbortSignal;
-  /** The model gets no turn after this one. */
-  isLastTurn: () => boolean;
+  /** What the box should do when the turn's tools are done. */
+  afterwards: () => Pick<RelayedResult, "terminate" | "quiet">;
 }
 
 const failure = (text: string) => textResult(text, { isError: true });
@@ -34,7 +34,7 @@ export class Relay {
 
   readonly route: Route = async ({ body }) => {
     const result = await this.#once(Call.parse(body), (call) => this.#decideAndRun(call));
-    return jsonReply(200, this.#options.isLastTurn() ? { ...result, terminate: true } : result);
+    return jsonReply(200, { ...result, ...this.#options.afterwards() });
   };
 
   /** What became of a call whose agent died. One that never began is not started: pi had not checked its arguments. */

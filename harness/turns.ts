@@ -3,7 +3,7 @@ import { errorReply, jsonReply, type Route } from "../proxy/door.ts";
 import { MINUTE } from "../queue/clock.ts";
 import { fact } from "../queue/ledger.ts";
 import { Ending } from "../queue/records/ending.ts";
-import type { Interjection } from "./box/protocol.ts";
+import { type Interjection, QUIET_CHARS, type RelayedResult } from "./box/protocol.ts";
 import type { DriveSpec } from "./drive-spec.ts";
 import type { Transcript } from "./pi/transcript.ts";
 import type { Cause } from "./wind-down.ts";
@@ -35,7 +35,16 @@ export class Turns {
     return this.#transcript.interjections.has(WRITE_UP);
   }
 
+  afterwards(): Pick<RelayedResult, "terminate" | "quiet"> {
+    if (this.isWritingUp) return { terminate: true };
+    const { windDown, inbox } = this.#spec;
+    const news =
+      windDown.cause ?? this.#limitReached(QUIET_CHARS / 3) ?? inbox.waiting()[0] ?? this.#warning()[0];
+    return { quiet: news === undefined };
+  }
+
   readonly model: Route = async (request) => {
+    this.#spec.onTurn(this.#transcript.length);
     const { gateway, inbox, deadlines, ledger } = this.#spec;
     const { interjections, turns } = this.#transcript;
     if (turns > (interjections.get(WRITE_UP) ?? Infinity))
@@ -58,7 +67,6 @@ export class Turns {
 
   readonly boundary: Route = async ({ body }) => {
     const { final } = Boundary.parse(body);
-    if (!final) this.#spec.onTurn(this.#transcript.length);
     return jsonReply(200, this.#spec.secrets.redactAll(await this.#interjections(final)));
   };
 
@@ -85,13 +93,13 @@ export class Turns {
     return goesOn ? [...reminder, ...(await this.#followUps()), ...this.#warning()] : [];
   }
 
-  #limitReached() {
+  #limitReached(moreTokens = 0) {
     const { gateway, deadlines, clock } = this.#spec;
     const { isStuck, newTokens, turns, interjections } = this.#transcript;
     const reminded = interjections.get(`reminder-${this.#reminders - 1}`) ?? Infinity;
     if (isStuck) return "repeats";
     if (clock.now() >= deadlines.loop) return "time";
-    return turns - reminded >= TURNS_AFTER_REMINDER ? "turns" : gateway.limitInSight(newTokens);
+    return turns - reminded >= TURNS_AFTER_REMINDER ? "turns" : gateway.limitInSight(newTokens + moreTokens);
   }
 
   get #reminders(): number {

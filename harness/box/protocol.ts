@@ -43,5 +43,13 @@ export interface ToolResult {
   terminate?: boolean;
 }
 
+export interface RelayedResult extends ToolResult {
+  /** If the turn's results are small and none is an error, the worker has nothing to say after it, and need not be asked. */
+  quiet?: boolean;
+}
+
+/** What "small" means there, in characters of JSON. */
+export const QUIET_CHARS = 10_000;
+
 /** The longest line that either side accepts. */
 export const MAX_LINE_BYTES = 32 * 2 ** 20;

@@ -9,31 +9,34 @@ export class LogReader implements Disposable {
   readonly #file: number;
   readonly #watcher: FSWatcher;
   readonly #lines = new LineSplitter();
-  readonly #onLines: (lines: LogLine[], offset: number) => Promise<void>;
+  readonly #onLines: (lines: LogLine[], offset: number) => void;
+  readonly #onError: (error: unknown) => void;
   #offset: number;
   /** The end of the last whole line. */
   #consumed: number;
-  #handled = Promise.resolve();
   #closed = false;
 
   constructor(
     path: string,
     from: number,
-    onLines: (lines: LogLine[], offset: number) => Promise<void>,
+    onLines: (lines: LogLine[], offset: number) => void,
     onError: (error: unknown) => void,
   ) {
     this.#offset = this.#consumed = from;
     this.#file = openSync(path, "r");
     this.#onLines = onLines;
-    this.#watcher = watch(path, () => void this.catchUp().catch(onError));
+    this.#onError = onError;
+    this.#watcher = watch(path, () => this.catchUp());
   }
 
-  /** Resolves once every line written so far has been handled, in order. */
-  catchUp(): Promise<void> {
-    return (this.#handled = this.#handled.then(async () => {
+  /** Hands over every line written so far. */
+  catchUp(): void {
+    try {
       const lines = this.#read();
-      if (lines.length > 0) await this.#onLines(lines.map(parseLogLine), this.#consumed);
-    }));
+      if (lines.length > 0) this.#onLines(lines.map(parseLogLine), this.#consumed);
+    } catch (error) {
+      this.#onError(error);
+    }
   }
 
   // Synchronous: the bytes were just written, so they are in memory, and the thread pool would only add delay.

@@ -31,7 +31,7 @@ export class SessionMirror implements Disposable {
       this.#settled.reject,
     );
     this.#settled.promise.catch(() => {});
-    this.catchUp().catch(this.#settled.reject);
+    this.catchUp();
   }
 
   /** Resolves when pi has no more to do, and rejects if it breaks. */
@@ -39,18 +39,16 @@ export class SessionMirror implements Disposable {
     return this.#settled.promise;
   }
 
-  /** Resolves once the ledger has all of the session so far. */
-  catchUp(): Promise<void> {
-    return this.#log.catchUp();
+  /** Reads the session so far. A ledger's writes land in order, so any later write finds it recorded. */
+  catchUp(): void {
+    this.#log.catchUp();
   }
 
-  async #handle(lines: LogLine[], offset: number): Promise<void> {
+  #handle(lines: LogLine[], offset: number): void {
     const fault = lines.find((line) => line.kind === "fault");
     const settled = !fault && lines.some(({ kind }) => kind === "settled");
-    await this.#ledger.write(
-      ...lines.flatMap((line) => this.#recordOf(line)),
-      setting(placeFact, { box: this.#box, offset, settled }),
-    );
+    const place = setting(placeFact, { box: this.#box, offset, settled });
+    this.#ledger.write(...lines.flatMap((line) => this.#recordOf(line)), place).catch(this.#settled.reject);
     for (const line of lines) if (line.kind === "session") this.#transcript.add(line.line);
     if (fault) this.#settled.reject(new Error(`The agent failed: ${fault.message}`));
     if (settled) this.#settled.resolve();

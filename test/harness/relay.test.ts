@@ -25,7 +25,7 @@ async function setUp({ repeatable = false } = {}) {
       gate: async () => refusal,
       secrets: new Secrets(),
       signalFor: () => signal,
-      isLastTurn: () => false,
+      afterwards: () => ({}),
     });
     return async (args = { n: 1 }) =>
       JSON.parse((await route({ body: { id: "a", name: "act", args } })).body).content[0].text;

@@ -5,7 +5,8 @@ import {
   callIdOf,
   type Interjection,
   type ToolDeclaration,
-  type ToolResult,
+  type RelayedResult,
+  QUIET_CHARS,
 } from "../protocol.ts";
 import { pruning, summary } from "./compaction.ts";
 import type { DoorClient } from "./door-client.ts";
@@ -54,13 +55,18 @@ export function extension(library: typeof Pi, door: DoorClient, state: BoxState)
   }
 
   return (pi) => {
+    let quietResults = 0;
     // Given here, the prompt goes out exactly as written, with no directory or model name appended.
     pi.on("before_agent_start", () => ({ systemPrompt: state.binding.systemPrompt }));
-    pi.on("turn_end", (event, context) =>
-      event.outcome === "completed" && event.toolResults.length > 0
-        ? boundary(false, pruning(library, state.binding, event, context.getContextUsage()?.tokens ?? 0))
-        : undefined,
-    );
+    pi.on("turn_end", (event, context) => {
+      const { outcome, toolResults } = event;
+      const isQuiet =
+        quietResults === toolResults.length && JSON.stringify(toolResults).length <= QUIET_CHARS;
+      quietResults = 0;
+      if (outcome !== "completed" || toolResults.length === 0) return undefined;
+      const edits = pruning(library, state.binding, event, context.getContextUsage()?.tokens ?? 0);
+      return isQuiet ? { entries: edits } : boundary(false, edits);
+    });
     pi.on("agent_before_settle", (event) => (event.outcome === "completed" ? boundary(true, []) : undefined));
     pi.on("session_before_compact", async (event, context) => {
       const last = lastAssistantEntry(context.sessionManager)?.message;
@@ -89,10 +95,13 @@ export function extension(library: typeof Pi, door: DoorClient, state: BoxState)
             outputSchema: undefined,
             async execute(toolCallId, args, signal, _onUpdate, { sessionManager }) {
               const id = callIdOf(lastAssistantEntry(sessionManager)?.id ?? "", toolCallId);
-              return {
-                ...(await door.ask<ToolResult>("/tools", { id, name: tool.name, args }, signal)),
-                details: undefined,
-              };
+              const { quiet, ...result } = await door.ask<RelayedResult>(
+                "/tools",
+                { id, name: tool.name, args },
+                signal,
+              );
+              if (quiet && !result.isError) quietResults += 1;
+              return { ...result, details: undefined };
             },
           });
         }
