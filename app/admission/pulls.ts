@@ -2,16 +2,21 @@ import type { Request } from "../../queue/records/request.ts";
 import { atLeast } from "../../queue/records/thread.ts";
 import { notReviewed } from "../agents/review/check.ts";
 import type { PullRequests } from "../channels/pull-requests.ts";
+import { advance } from "../ship/advance.ts";
+import { abandonShip, onCi, startShip, stopShip, tellStatus } from "../ship/commands.ts";
 import type { Admission, Ask, Handler } from "./admission.ts";
+import { describeIfEmpty, fix, onLabel, onPublished } from "./pulls/changes.ts";
 import { checkConfig } from "./pulls/config-check.ts";
 import { answerReply } from "./pulls/replies.ts";
 import { reviewHead, reviewOnRequest, setCheck, stopReviews } from "./pulls/reviews.ts";
 import { checkMergeGroup, noteHead, onResolved, override, recheck } from "./pulls/rulings.ts";
+import { startOrSay } from "./start-run.ts";
 
 /** Deals with the events that come in bulk and need nothing from GitHub. */
 export async function admitQuietly(request: Request, admission: Admission): Promise<boolean> {
   const { trigger } = request;
   if (trigger.kind === "closed") await stopReviews(request, admission);
+  if (trigger.kind === "ci") await onCi(request, trigger.commit, admission);
   return trigger.kind === "closed" || trigger.kind === "ci";
 }
 
@@ -21,6 +26,7 @@ export async function failPulls(request: Request, reason: string, admission: Adm
   const head =
     trigger.kind === "push" ? trigger.pull.head.commit : trigger.kind === "merge-group" && trigger.commit;
   if (head) await setCheck(request, head, notReviewed("could not start", reason), admission);
+  if (trigger.kind === "ship") await abandonShip(request, trigger.id, reason, admission);
   return trigger.kind !== "mention";
 }
 
@@ -38,6 +44,17 @@ async function onComment(ask: Ask, admission: Admission): Promise<boolean> {
     case "review":
     case "review full":
       return reviewOnRequest(ask, admission);
+    case "describe":
+      return startOrSay(ask, { choices: { preset: "describe" } }, admission);
+    case "fix":
+      return fix(ask, admission);
+    case "ship":
+      return pulls ? startShip(ask, pulls, admission) : false;
+    case "stop":
+    case "stop now":
+      return stopShip(ask, command === "stop" ? "write-up" : "now", admission);
+    case "status":
+      return tellStatus(ask, admission);
     case "override":
       return pulls && ask.request.thread.kind === "pull" ? override(ask, pulls, admission) : false;
     default:
@@ -55,6 +72,7 @@ async function onEvent(ask: Ask, pulls: PullRequests, admission: Admission): Pro
         noteHead(request, head, admission),
         reviewHead(ask, trigger.pull, trigger.label, admission),
       ]);
+      if (trigger.opened) await describeIfEmpty(ask, trigger.pull, admission);
       return (
         trigger.label === undefined && !repoConfig.review.shadow && checkConfig(request, head, admission)
       );
@@ -64,6 +82,12 @@ async function onEvent(ask: Ask, pulls: PullRequests, admission: Admission): Pro
       const { subject, state } = await pulls.details(thread);
       return state === "open" && reviewOnRequest({ ...ask, request: { ...request, subject } }, admission);
     }
+    case "published":
+      return onPublished(ask, trigger, pulls, admission);
+    case "labelled":
+      return onLabel(ask, trigger.label, pulls, admission);
+    case "ship":
+      return advance(trigger.id, ask, pulls, admission);
     case "resolved":
       return onResolved(ask, trigger, pulls, admission);
     case "recheck":

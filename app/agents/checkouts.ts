@@ -2,6 +2,7 @@ import { z } from "zod";
 import type { Mirror } from "../../harness/workspace/mirror.ts";
 import { CommitId } from "../../harness/workspace/workspace.ts";
 import { fact } from "../../queue/ledger.ts";
+import { PullPosition } from "../../queue/records/pull-triggers.ts";
 import type { Pull } from "../channels/channel.ts";
 import type { RunContext } from "./preset.ts";
 
@@ -40,7 +41,17 @@ export function checkoutOf({ commit, base, baseBranch }: Start, branch: string) 
   return { commit, branch, tracking: { [baseBranch]: base } };
 }
 
-export function pullOf({ run, channel }: RunContext): Promise<Pull | undefined> {
+/** The pull request as it is now. */
+export function currentPull({ run, channel }: RunContext): Promise<Pull | undefined> {
   const { thread } = run.request;
   return thread.kind === "pull" ? channel.pull(thread) : Promise.resolve(undefined);
+}
+
+const pullFact = fact("pull", PullPosition.nullable());
+
+/** The pull request as it was when the run began, so that a worker that takes the run over need not ask. */
+export async function pullOf(context: RunContext): Promise<Pull | undefined> {
+  return (
+    (await context.ledger.remember(pullFact, async () => (await currentPull(context)) ?? null)) ?? undefined
+  );
 }

@@ -1,5 +1,6 @@
 import { coding } from "./coding/coding.ts";
 import { conductor } from "./conductor/conductor.ts";
+import { describe } from "./describe/describe.ts";
 import { explore } from "./explore/explore.ts";
 import { general } from "./general/general.ts";
 import type { Preset } from "./preset.ts";
@@ -21,6 +22,7 @@ export const presets: ReadonlyMap<string, Preset & Clocks> = new Map([
   ["explore", { ...explore, minutes: 120, postStepMinutes: 0 }],
   ["review", { ...review, minutes: 25, postStepMinutes: 3 }],
   ["coding", { ...coding, minutes: 90, postStepMinutes: 5 }],
+  ["describe", { ...describe, minutes: 10, postStepMinutes: 0 }],
   ["general", { ...general, minutes: 60, postStepMinutes: 0 }],
   ["research", { ...research, minutes: 8, postStepMinutes: 0 }],
   ["conductor", { ...conductor, minutes: 1440, postStepMinutes: 0 }],

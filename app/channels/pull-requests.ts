@@ -6,6 +6,7 @@ export const CHECK_NAME = "Switchboard review";
 
 export interface PullDetails extends PullState {
   subject: Request["subject"];
+  baseCommit: string;
 }
 
 /** What is said in it is among the thread's messages, under `rootId`. */

@@ -16,6 +16,11 @@ export const operator = {
       dollars: z.number().positive().default(1).describe("Dollars that one of them may spend."),
     })
     .prefault({}),
+  shipDollars: z
+    .number()
+    .positive()
+    .default(25)
+    .describe("Dollars that one ship may spend over all its rounds."),
   resumeReviewsFromPosts: z
     .boolean()
     .default(false)
@@ -50,6 +55,40 @@ export const repository = {
           ),
         })
         .prefault({}),
+    })
+    .prefault({}),
+  coding: z
+    .strictObject({
+      label: z.string().min(1).optional().describe("Giving an issue this label starts a coding run."),
+      protectedPaths: list(
+        "Globs that a run may not change, after the built-in .github/workflows/. A leading ! allows.",
+      ),
+      maxFiles: z.int().positive().max(10_000).default(500).describe("Files that one push may change."),
+      signCommits: z
+        .boolean()
+        .default(false)
+        .describe("Make each commit through GitHub's API, which signs it."),
+    })
+    .prefault({}),
+  describe: z
+    .strictObject({
+      whenEmpty: z
+        .boolean()
+        .default(false)
+        .describe("Describe a pull request that is opened with an empty body."),
+    })
+    .prefault({}),
+  ship: z
+    .strictObject({
+      label: z.string().min(1).optional().describe("Giving an issue this label ships it."),
+      rounds: z.int().min(1).max(10).default(3).describe("Reviews in one ship."),
+      dollars: z
+        .number()
+        .positive()
+        .optional()
+        .describe("Dollars that one ship may spend, within the operator's cap."),
+      reviewModel: z.string().optional().describe("The reviewer's model, if not that of other reviews."),
+      ciMinutes: z.number().min(5).default(120).describe("How long to wait for the checks of one head."),
     })
     .prefault({}),
 };

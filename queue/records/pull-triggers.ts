@@ -1,11 +1,14 @@
 import { z } from "zod";
 
-/** A pull request at one moment. */
-export const PullState = z.object({
+export const PullPosition = z.object({
   state: z.enum(["open", "closed", "merged"]),
   head: z.object({ commit: z.string(), branch: z.string(), inFork: z.boolean() }),
   headRef: z.string(),
   baseBranch: z.string(),
+});
+
+/** A pull request at one moment. */
+export const PullState = PullPosition.extend({
   draft: z.boolean(),
   labels: z.array(z.string()),
   /** We opened it. */
@@ -35,6 +38,8 @@ export const PullTrigger = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("labelled"), label: z.string() }),
   /** From us: a run has moved `branch` on from `before`. The sender is that run's requester. */
   z.object({ kind: z.literal("published"), branch: z.string(), before: z.string() }),
+  /** From us: something may have happened to this ship. The sender is its requester. */
+  z.object({ kind: z.literal("ship"), id: z.string() }),
   /** The default branch has moved. It belongs to no thread. */
   z.object({ kind: z.literal("branch-moved"), branch: z.string(), commit: z.string() }),
   /** Someone else's check or status on `commit` has ended. It belongs to no thread. */

@@ -288,3 +288,14 @@ test("with nothing stored, findings come back from our posts, and an approval do
   await world.idle();
   expect(world.model.calls).toHaveLength(1);
 });
+
+test("a review that is too long for GitHub keeps its verdict and its marks, and closes its fences", async () => {
+  const body = `\`\`\`\n${"long line\n".repeat(900)}\`\`\``;
+  const pull = await reviewed(
+    Array.from({ length: 30 }, (_, index) => ({ ...BUG, title: `Bug ${index}`, body })),
+  );
+  expect(pull.reviewComments).toHaveLength(15);
+  expect(pull.verdicts[0].body).toMatch(
+    /^Changes requested: [^]*```\n\n_The rest was cut to fit._\n\n<!-- switchboard-record:.*\n\n<!-- switchboard:.*$/,
+  );
+});

@@ -57,7 +57,7 @@ onEachBackend((backend) => {
       base: "main",
       branch: expect.stringMatching(/^switchboard\/1-/),
     });
-    expect(pull.body).toMatch(/lost its first line[^]*Closes #1\./);
+    expect(pull.body).toMatch(/Closes #1\.[^]*lost its first line[^]*`node --test.*exit code 0/);
     expect(issue.answers).toEqual([expect.stringContaining(`Opened ${pull.url}`)]);
     expect(repo.bare.branches()).toEqual({ main, [pull.branch]: pull.head });
     expect(repo.bare.git(["log", "--format=%an %P", `main..${pull.head}`])).toBe(`${ourBot.login} ${main}\n`);

@@ -1,105 +1,128 @@
 import { z } from "zod";
 import { defineTool, type Tool } from "../../../harness/tool.ts";
-import type { Workspace } from "../../../harness/workspace/workspace.ts";
-import { messageOf } from "../../../queue/errors.ts";
 import { fact } from "../../../queue/ledger.ts";
-import type { Content } from "../../../queue/records/post.ts";
-import type { Run } from "../../../queue/records/run.ts";
 import type { Pull } from "../../channels/channel.ts";
-import { defang } from "../../channels/markdown/defang.ts";
-import { code, paragraphs } from "../../channels/markdown/write.ts";
-import { answer } from "../answer.ts";
+import { paragraphs } from "../../channels/markdown/write.ts";
 import { requestBriefing, threadBriefing } from "../briefing.ts";
-import { checkoutOf, fetchStart, pullOf } from "../checkouts.ts";
-import { type Preset, READ_TOOLS, type Report, systemPromptIn } from "../preset.ts";
-import { Branch, ownBranch, publishedFact } from "./branch.ts";
-import { descriptionFact, renderDescription, submitDescription } from "./description.ts";
+import { pullOf } from "../checkouts.ts";
+import { descriptionFact } from "../describe/description.ts";
+import { submitDescription } from "../describe/submit-description.ts";
+import { type Job, type Preset, READ_TOOLS, type RunContext, systemPromptIn } from "../preset.ts";
+import { attachFile } from "../reach/attach-file.ts";
+import { recording } from "../recorded-commands.ts";
+import { Branch, deliveredFact, FORK } from "./branch.ts";
+import { ciLogs } from "./ci-logs.ts";
+import {
+  openThreadsBriefing,
+  openThreadsFact,
+  readOpenThreads,
+  replyToThread,
+  unanswered,
+} from "./open-threads.ts";
+import { checkoutFor, Left, leftDoc, makePlan, obstacleIn, type Plan } from "./plan.ts";
+import { codingCommands, codingPosts, ownsDescription } from "./report.ts";
+import { salvage, type Site } from "./salvage.ts";
 
-const unpublishedFact = fact("unpublished", z.string());
+/** A coding run's `input`. With `fix`, every open review thread is owed a reply. */
+const CodingInput = z.object({ fix: z.boolean().default(false) }).prefault({});
+
+export const FIX_THREADS =
+  "Address each open review thread: fix what is right, decline what is wrong, and say which with reply_to_thread.";
+export const FIX_CHECKS =
+  "Read the failing checks with ci_logs, and fix those that this pull request causes.";
+
+const leftFact = fact("left", Left);
 
 export const coding: Preset = {
   does: "makes a change, as a new pull request or as commits on this one",
   systemPrompt: systemPromptIn(import.meta.dirname),
-
-  async begin(context) {
-    const { run, ledger } = context;
-    const [pull, thread] = await Promise.all([pullOf(context), threadBriefing(context)]);
-    const bound = boundBranch(run, pull);
-    const start = fetchStart(context, pull);
-    const workspace = await context.workspace(start.then((fetched) => checkoutOf(fetched, bound)));
-    const branch = new Branch(context, workspace, start, bound);
-    return {
-      prompt: paragraphs(thread, requestBriefing(run, "Make the change that the thread asks for.")),
-      tools: [
-        ...[...READ_TOOLS, ...(["bash", "edit", "write"] as const)].map((name) => workspace.tool(name)),
-        publishBranch(workspace, branch),
-        ...(pull ? [] : [submitDescription(ledger)]),
-      ],
-      reminder: () =>
-        !pull && ledger.get(publishedFact) && !ledger.get(descriptionFact)
-          ? "The pull request has no description yet. Call submit_pr_description, then give your final message again."
-          : undefined,
-      async postStep(ending, signal) {
-        try {
-          const unfinished = ending.kind !== "answered";
-          if (unfinished) await workspace.commitAll("Keep unfinished work", signal);
-          await branch.publish(signal, { aside: unfinished });
-        } catch (error) {
-          await ledger.set(unpublishedFact, messageOf(error));
-        }
-      },
-    };
-  },
-
-  report,
+  begin,
+  report: codingPosts,
+  commands: codingCommands,
 };
 
-function boundBranch(run: Run, pull: Pull | undefined): string {
-  if (!pull) return ownBranch(run);
-  // In this repository, a fork's code would run in CI with the repository's secrets.
-  if (pull.head.inFork)
-    throw new Error("This pull request comes from a fork, which Switchboard does not push to.");
-  if (pull.state !== "open") throw new Error(`This pull request is ${pull.state}. Ask on an issue instead.`);
-  return pull.head.branch === run.request.thread.repo.defaultBranch ? ownBranch(run) : pull.head.branch;
+async function begin(context: RunContext): Promise<Job> {
+  const { run, ledger, store, channel } = context;
+  const { thread } = run.request;
+  const pulls = thread.kind === "pull" ? channel.pulls : undefined;
+  const known = Promise.all([pullOf(context), ledger.remember(leftFact, () => store.get(leftDoc, thread))]);
+  const plan = known.then(([pull, left]) => makePlan(context, pull, left));
+  const [[pull, left], workspace, said, threads] = await Promise.all([
+    known,
+    context.workspace(plan.then((made) => checkoutFor(made, context))),
+    threadBriefing(context),
+    pulls ? ledger.remember(openThreadsFact, () => readOpenThreads(context, pulls)) : [],
+  ]);
+  const site = { context, workspace, plan, branch: new Branch(context, workspace, plan) };
+  return {
+    prompt: paragraphs(
+      said,
+      openThreadsBriefing(threads),
+      pull && destination(pull, context),
+      // Only then must the first model call wait for the fetch.
+      (left.branch ?? left.unfinished) && earlierWork(await plan, left),
+      requestBriefing(run, "Make the change that the thread asks for."),
+    ),
+    tools: [
+      ...[...READ_TOOLS, ...(["edit", "write"] as const)].map((name) => workspace.tool(name)),
+      recording(workspace.tool("bash"), ledger),
+      ...(pull?.head.inFork ? [] : [publishBranch(site)]),
+      ...(ownsDescription(run) ? [submitDescription(context, workspace)] : []),
+      ...(pulls ? [ciLogs(context, pulls), replyToThread(ledger)] : []),
+      ...attachFile(context, workspace),
+    ],
+    finishers: ["submit_pr_description", "reply_to_thread"],
+    reminder: () => owed(site),
+    postStep: (ending, signal) => salvage(site, ending, signal),
+  };
 }
 
-function publishBranch(workspace: Workspace, branch: Branch): Tool {
+function destination(pull: Pull, { run }: RunContext): string {
+  if (pull.head.inFork) return `${FORK} Commit your work, and it is posted as a patch.`;
+  const obstacle = obstacleIn(pull, run);
+  return paragraphs(
+    `Its base is origin/${pull.baseBranch}.`,
+    obstacle && `Your commits will go to a side branch, because ${obstacle}.`,
+  );
+}
+
+function earlierWork({ continues, tip, anchor, target }: Plan, left: Left): string {
+  if (continues) {
+    const behind = tip && tip !== anchor ? ` origin/${target} has moved on since: merge it.` : "";
+    return `The checkout has the work that an earlier run left unfinished: see \`git log\`.${behind}`;
+  }
+  return target === left.branch
+    ? "The checkout is the branch of this thread's earlier run, with its commits."
+    : "The checkout does not have the unfinished work of earlier runs.";
+}
+
+function publishBranch({ workspace, branch }: Site): Tool {
   return defineTool({
     name: "publish_branch",
     description: "Pushes the commits at HEAD. Commit everything first.",
     parameters: z.object({}),
+    repeatable: true,
     async run(_, signal) {
       const uncommitted = await workspace.uncommitted(signal);
       if (uncommitted) throw new Error(`Commit or remove these first:\n${uncommitted}`);
       const published = await branch.publish(signal);
       if (!published) throw new Error("There is no new commit to publish.");
-      return `Pushed ${published.head} to ${published.branch}.`;
+      return `Pushed ${published.head} to ${published.branch}${published.aside ? `, a side branch, because ${published.aside}` : ""}.`;
     },
   });
 }
 
-function report(report: Report): Content[] {
-  const { run, facts, ending } = report;
-  const { thread, subject } = run.request;
-  const published = facts.get(publishedFact);
-  const unpublished = facts.get(unpublishedFact);
-  const aside = thread.kind === "pull" && published?.branch === ownBranch(run);
-  const comment = answer(
-    report,
-    published &&
-      `Pushed ${published.head} to ${code(published.branch)}${aside ? ", not to this pull request's branch" : ""}.`,
-    unpublished && `**Some work was not pushed.** ${defang(unpublished)}`,
+async function owed({ context, workspace }: Site): Promise<string | undefined> {
+  const { run, ledger, signal } = context;
+  const threads = CodingInput.parse(run.input).fix ? unanswered(ledger) : [];
+  const debts = paragraphs(
+    ownsDescription(run) &&
+      ledger.get(deliveredFact) &&
+      !ledger.get(descriptionFact) &&
+      "Call submit_pr_description, to describe the pull request as it now stands.",
+    threads.length > 0 && `Call reply_to_thread for each of: ${threads.join(", ")}.`,
+    (await workspace.uncommitted(signal).catch(() => "")) &&
+      "Some changes are not committed. Commit and publish them, or discard them.",
   );
-  if (!published || thread.kind === "pull" || ending.kind !== "answered") return [comment];
-
-  const description = facts.get(descriptionFact) ?? { title: subject.title, summary: ending.text };
-  const pull = {
-    branch: published.branch,
-    base: thread.repo.defaultBranch,
-    ...renderDescription(description, run.request),
-  };
-  return [
-    { kind: "pull", ...pull },
-    { ...comment, announcesPull: true },
-  ];
+  return debts ? `${debts}\n\nThen give your final message again.` : undefined;
 }

@@ -1,5 +1,7 @@
 // What a reviewer is told besides the diff.
 import { posix } from "node:path";
+import { z } from "zod";
+import { fact } from "../../../queue/ledger.ts";
 import { aroundBlock, readHidden } from "../../channels/markdown/hidden.ts";
 import { visibleText } from "../../channels/markdown/visible-text.ts";
 import { fenced, paragraphs } from "../../channels/markdown/write.ts";
@@ -43,7 +45,12 @@ export function discussion(context: RunContext): Promise<string> {
   });
 }
 
-export async function linkedIssues({ run, channel }: RunContext): Promise<string> {
+const issuesFact = fact("linked-issues", z.string());
+
+export const linkedIssues = (context: RunContext) =>
+  context.ledger.remember(issuesFact, () => readLinkedIssues(context));
+
+async function readLinkedIssues({ run, channel }: RunContext): Promise<string> {
   const { thread, subject } = run.request;
   const links = visibleText(subject.body).matchAll(
     /\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? {1,9}#(\d{1,9})\b/gi,
@@ -99,8 +106,10 @@ export async function earlierFindings(
   context: RunContext,
   open: Earlier[],
   dismissed: Earlier[],
+  declined: Record<string, string>,
 ): Promise<string> {
   const { channel, run } = context;
+  if (open.length + dismissed.length === 0) return "";
   const messages = await context.messages();
   const roots = findingsByRoot(messages);
   const name = ({ id, severity, path, line, title, gone }: Earlier) =>
@@ -114,11 +123,17 @@ export async function earlierFindings(
     );
   };
   const told = open.map(async (finding) => {
+    const reason = declined[finding.id];
     const replies = messages
       .filter((message) => roots.get(rootOf(message)) === finding.id)
       .slice(1)
       .slice(-5);
-    return [`Finding ${name(finding)}`, finding.body, ...(await Promise.all(replies.map(quote)))]
+    return [
+      `Finding ${name(finding)}`,
+      finding.body,
+      ...(await Promise.all(replies.map(quote))),
+      reason && tagged("message", { author: "the coder" }, reason),
+    ]
       .filter(Boolean)
       .join("\n");
   });

@@ -35,6 +35,12 @@ export async function fetchCommits(context: RunContext, pull: Pull): Promise<Com
   return { head, base, mergeBase, rules, baseBranch, branch: pull.head.branch, inFork: pull.head.inFork };
 }
 
+/** The worker that took the run over may have another mirror. */
+export async function refetched(context: RunContext, commits: Commits): Promise<Commits> {
+  await (await context.mirror()).ensure([commits.head, commits.base, commits.rules], context.signal);
+  return commits;
+}
+
 /** A pull request's change, read from the worker's mirror, which nothing that runs in a box can alter. */
 export class Change {
   readonly commits: Commits;

@@ -80,7 +80,7 @@ export class Reading {
       this.#files.length === 0 ? "It changes nothing." : this.#pages[0]?.text.trimEnd(),
       some(listed),
       later.length > 0 &&
-        `The rest is on pages 1 to ${this.#pages.length - 1} of diff_digest. The review cannot pass until you have read them all.\n${some(later)}`,
+        `The rest is on pages 1 to ${this.#pages.length - 1} of diff_digest. Read them all: what you leave out is reported as unread.\n${some(later)}`,
     );
   }
 

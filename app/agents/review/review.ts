@@ -9,7 +9,7 @@ import { checkoutOf } from "../checkouts.ts";
 import { type Job, type Preset, READ_TOOLS, type RunContext, systemPromptIn } from "../preset.ts";
 import { recording } from "../recorded-commands.ts";
 import { discussion, earlierFindings, failingChecks, instructionsFor, linkedIssues } from "./background.ts";
-import { Change, type Commits, fetchCommits } from "./change.ts";
+import { Change, type Commits, fetchCommits, refetched } from "./change.ts";
 import { checkStarted } from "./check.ts";
 import { catchUpOnDismissals, Past, readPast } from "./history.ts";
 import { diffDigest, passFact, Reading, trackingReads } from "./reading.ts";
@@ -21,10 +21,13 @@ import { verdictFact } from "./verdict.ts";
 /** After that many, a review stays on its head and the next push's own run takes over. */
 const MOST_HEADS = 4;
 
-/** A review run's `input`. */
-export const ReviewInput = z.object({ full: z.boolean().default(false) }).prefault({});
+/** A review run's `input`. `declined` is what ship's coder said of findings that have no thread to say it in. */
+const ReviewInput = z
+  .object({ full: z.boolean().default(false), declined: z.record(z.string(), z.string()).default({}) })
+  .prefault({});
 
 const pastFact = fact("past", Past);
+const earlierFact = fact("earlier-findings", z.string());
 
 export const review: Preset = {
   does: "reviews a pull request",
@@ -38,7 +41,7 @@ export const review: Preset = {
 
 async function begin(context: RunContext): Promise<Job> {
   const { run, ledger, store } = context;
-  const { full } = ReviewInput.parse(run.input);
+  const { full, declined } = ReviewInput.parse(run.input);
   const opened = openChange(context);
   const checkout = opened.then(({ change: { commits } }) =>
     checkoutOf({ ...commits, commit: commits.head }, commits.branch),
@@ -52,7 +55,9 @@ async function begin(context: RunContext): Promise<Job> {
     context.workspace(checkout),
     discussion(context),
     linkedIssues(context),
-    remembered.then(({ findings }) => catchUpOnDismissals(context, findings)),
+    remembered.then(({ findings }) =>
+      ledger.get(passFact) ? undefined : catchUpOnDismissals(context, findings),
+    ),
   ]);
   if (run.automatic && !ledger.get(passFact) && (await settleWithoutModel(context, change, past))) {
     return { prompt: "", tools: [], ending: { kind: "answered", text: "" } };
@@ -82,7 +87,7 @@ async function begin(context: RunContext): Promise<Job> {
       issues,
       checks,
       instructions,
-      await earlierFindings(context, full ? [] : open, gone),
+      await ledger.remember(earlierFact, () => earlierFindings(context, full ? [] : open, gone, declined)),
       reading().opening,
       requestBriefing(run, "Review this pull request."),
     ),
@@ -125,12 +130,6 @@ async function openChange(context: RunContext) {
   return guess?.pull.head.commit === pull.head.commit && guess.pull.baseBranch === pull.baseBranch
     ? guess.opened
     : fetch(pull);
-}
-
-/** The worker that took the run over may have another mirror. */
-async function refetched(context: RunContext, commits: Commits): Promise<Commits> {
-  await (await context.mirror()).ensure([commits.head, commits.base, commits.rules], context.signal);
-  return commits;
 }
 
 function takingUp({ run, ledger }: RunContext, head: string): LedgerChange[] {

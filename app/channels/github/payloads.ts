@@ -53,7 +53,7 @@ export const PullRequest = Issue.extend({
     ref: z.string(),
     repo: z.object({ id: z.number() }).nullish(),
   }),
-  base: z.object({ ref: z.string(), repo: z.object({ id: z.number() }) }),
+  base: z.object({ ref: z.string(), sha: z.string(), repo: z.object({ id: z.number() }) }),
   labels: z.array(z.object({ name: z.string() })).default([]),
 });
 

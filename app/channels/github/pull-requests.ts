@@ -43,7 +43,7 @@ export function githubPullRequests(access: GitHubAccess): PullRequests {
 
 function detailsOf(data: unknown, { login }: RepoApi): PullDetails {
   const pull = PullRequest.parse(data);
-  return { ...pullState(pull, login), subject: subjectOf(pull) };
+  return { ...pullState(pull, login), subject: subjectOf(pull), baseCommit: pull.base.sha };
 }
 
 async function checks({ octokit, repo }: RepoApi, ref: string): Promise<Check[]> {

@@ -9,6 +9,12 @@ const BARE_TAG = /^<\/?[a-z][\w-]*>$/i;
 const UNSEEN = new Set(["template", "noscript", "svg", "math", "video", "audio", "object", "rp"]);
 const BLOCKS = new Set(["p", "div", "ul", "ol", "table", "details", "summary", "hr", "dl"]);
 
+markdown.core.ruler.before("text_join", "keep_escapes", ({ env, tokens }) => {
+  for (const token of env.keepEscapes ? tokens.flatMap(({ children }) => children ?? []) : []) {
+    if (token.type === "text_special" && token.info === "escape") token.content = token.markup;
+  }
+});
+
 interface Frame {
   tag: string;
   attributes: Record<string, string>;
@@ -19,10 +25,10 @@ interface Frame {
 /**
  * What a person who reads this Markdown on GitHub sees, written out as Markdown again. It is built up from the
  * rendered page, so comments, attributes, titles and unused definitions are left out without being looked for.
- * `keepTags` is for the requester's own words, in which `Array<string>` is meant to be read.
+ * `keepTags` is for the requester's own words, in which `Array<string>` and `\d+\.\d+` are meant to be read.
  */
 export function visibleText(source: string, { keepTags = false } = {}): string {
-  const tokens = markdown.parse(source, {});
+  const tokens = markdown.parse(source, { keepEscapes: keepTags });
   for (const token of keepTags ? tokens.flatMap(({ children }) => children ?? []) : []) {
     if (token.type === "html_inline" && BARE_TAG.test(token.content)) token.type = "text";
   }

@@ -171,3 +171,8 @@ describe("model text", () => {
     );
   });
 });
+
+test("a requester's backslashes are kept", () => {
+  const typed = String.raw`match \d+\.\d+ on \\server\share`;
+  expect(visibleText(typed, { keepTags: true })).toBe(typed);
+});

@@ -1,0 +1,144 @@
+// Ship's rules. No I/O, and no model.
+import { MINUTE } from "../../queue/clock.ts";
+import { inDollars } from "../agents/answer.ts";
+import { code } from "../channels/markdown/write.ts";
+import type { Ci } from "./ci.ts";
+import type { Ship, Work } from "./state.ts";
+
+/** The fewest minutes that are worth giving a round. */
+export const FLOORS = { coding: 15, review: 7 };
+/** How long checks get to appear before we conclude that there are none. */
+export const CI_GRACE_MS = 2 * MINUTE;
+const LEAST_DOLLARS = 0.01;
+/** Of what is left, a coding round leaves this much for its review. */
+const REVIEW_SHARE = 0.2;
+
+export type Event =
+  | {
+      kind: "coded";
+      dollars: number;
+      pushed?: { head: string; pull: number };
+      fixed: number;
+      declined: Record<string, string>;
+    }
+  | { kind: "reviewed"; dollars: number; head: string; conclusion: "success" | "failure"; open: number }
+  | { kind: "ci"; head: string; ci: Ci }
+  /** It cannot go on. `why` is Markdown. */
+  | { kind: "halted"; why: string; dollars?: number; pushed?: { head: string; pull: number } };
+
+/** Returns the same ship if the event changes nothing. */
+export function next(ship: Ship, event: Event, now: number): Ship {
+  const after = step(ship, event, now);
+  return ship.stoppedBy && after !== ship && after.phase.kind !== "ended"
+    ? end(after, stoppedBy(ship.stoppedBy))
+    : after;
+}
+
+export const stoppedBy = (login: string) => `Stopped by ${code(login)}.`;
+
+function step(ship: Ship, event: Event, now: number): Ship {
+  const { phase } = ship;
+  if (phase.kind === "ended") return ship;
+  if (event.kind === "ci") return phase.kind === "ci" ? afterCi(ship, phase, event, now) : ship;
+
+  const pushed = event.kind === "reviewed" ? undefined : event.pushed;
+  const paid = {
+    ...ship,
+    spent: ship.spent + (event.dollars ?? 0),
+    ...(pushed && { pull: pushed.pull, unreviewed: pushed.head }),
+  };
+  const noted = (note: string) =>
+    phase.kind === "round" ? { ...paid, rounds: [...ship.rounds, { work: phase.work, note }] } : paid;
+  if (event.kind === "halted") return end(noted("did not finish"), event.why);
+  if (phase.kind !== "round" || (phase.work === "review") !== (event.kind === "reviewed")) return ship;
+
+  if (event.kind === "reviewed") {
+    const { head, conclusion, open } = event;
+    const done = {
+      ...noted(conclusion === "success" ? `LGTM on ${head}` : `changes requested on ${head}, ${open} open`),
+      unreviewed: undefined,
+    };
+    if (conclusion === "success") return { ...done, phase: { kind: "ci", head, since: now } };
+    if (ship.refused === head)
+      return end(
+        done,
+        "No progress: the reviewer stands by findings that the coder declined. A person must decide.",
+      );
+    return begin({ ...done, refused: head }, "fix", now, "The last review still requests changes.");
+  }
+
+  const declined = Object.keys(event.declined).length;
+  const answers = event.fixed + declined > 0 ? ` (${event.fixed} fixed, ${declined} declined)` : "";
+  const done = {
+    ...noted((pushed ? `pushed ${pushed.head}` : "no change") + answers),
+    declined: event.declined,
+  };
+  if (pushed || (phase.work === "fix" && declined > 0)) return begin(done, "review", now);
+  return end(
+    done,
+    phase.work === "code" ? "The coder made no change." : "No progress: the coder changed nothing.",
+  );
+}
+
+function afterCi(
+  ship: Ship,
+  { head, since }: { head: string; since: number },
+  event: { head: string; ci: Ci },
+  now: number,
+): Ship {
+  if (event.head !== head) return begin(ship, "review", now, "Someone pushed after the last review.");
+  const { ci } = event;
+  const names = "names" in ci ? ci.names.slice(0, 20).map(code).join(", ") : "";
+  switch (ci.kind) {
+    case "green":
+      return end(ship, `${head} has an \`LGTM:\` and green checks.`, true);
+    case "none":
+      return now - since < CI_GRACE_MS
+        ? ship
+        : end(ship, `${head} has an \`LGTM:\`. No other check ran on it.`, true);
+    case "pending":
+      return now < Math.min(since + ship.limits.ciMs, ship.limits.deadline)
+        ? ship
+        : end(ship, `Time is spent, and these checks have not finished: ${names}.`);
+    case "inherited":
+      return end(
+        ship,
+        `${head} has an \`LGTM:\`, but these checks fail, as they do on the base branch: ${names}.`,
+      );
+    case "failed":
+      return begin(ship, "repair", now, `These checks fail: ${names}.`, ci.names);
+  }
+}
+
+/** Starts a round with its share of what is left, or ends the ship if that is too little. `state` is where things stand. */
+export function begin(
+  ship: Omit<Ship, "phase">,
+  work: Work,
+  now: number,
+  state = "",
+  failing: string[] = [],
+): Ship {
+  const { limits } = ship;
+  const giveUp = (why: string) => end(ship, `${why} ${state}`.trim());
+  // Every push must be reviewed, so there is no coding without a review to follow.
+  if (ship.rounds.filter((round) => round.work === "review").length >= limits.reviews) {
+    return giveUp(
+      `Its ${limits.reviews === 1 ? "one review round is" : `${limits.reviews} review rounds are`} spent.`,
+    );
+  }
+  const isReview = work === "review";
+  const minutes = Math.floor((limits.deadline - now) / MINUTE) - (isReview ? 0 : FLOORS.review);
+  if (minutes < (isReview ? FLOORS.review : FLOORS.coding)) {
+    return giveUp(
+      `Time is spent: a review needs ${FLOORS.review} minutes, and coding before it ${FLOORS.coding} more.`,
+    );
+  }
+  const dollars = (limits.dollars - ship.spent) * (isReview ? 1 : 1 - REVIEW_SHARE);
+  if (dollars < LEAST_DOLLARS) return giveUp(`Its ${inDollars(limits.dollars)} is spent.`);
+  return { ...ship, phase: { kind: "round", work, minutes, dollars, failing } };
+}
+
+const end = (ship: Omit<Ship, "phase">, why: string, ready = false): Ship => ({
+  ...ship,
+  phase: { kind: "ended", ready, why },
+});

@@ -1,0 +1,194 @@
+import { execFileSync, spawnSync } from "node:child_process";
+import { mkdtempSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "@jest/globals";
+import { MINUTE } from "../../queue/clock.ts";
+import { commit, inOrder } from "../support/coding.ts";
+import { firstLines, idOf, settings } from "../support/reviews.ts";
+import { useWorld } from "../support/use-world.ts";
+import { eventually } from "../world/eventually.ts";
+import { bash, held, take, use, verdict } from "../world/model/scripts.ts";
+
+const world = useWorld();
+const PUBLISH = use("publish_branch");
+const describe = (summary) => use("submit_pr_description", { title: "Count every line", summary });
+
+/** Clones a pull request's branch and runs a command in it. */
+function inClone({ repo, branch }, ...args) {
+  const cwd = mkdtempSync(join(world.dir, "clone-"));
+  execFileSync("git", ["clone", "--quiet", "--branch", branch, repo.bare.dir, cwd]);
+  return spawnSync(process.execPath, args, { cwd, encoding: "utf8" });
+}
+
+async function shipped(list = [], { review = verdict(), words = "ship", files } = {}) {
+  world.model.script = inOrder(list, review);
+  const pull = world.github.createRepo(files).openPull({ files: { "a.js": "bug()\n" }, quietly: true });
+  pull.comment(`@switchboard ${words}`);
+  await world.idle();
+  return pull;
+}
+
+test("an issue is shipped: a wrong attempt, a review, a fix, a CI failure, a repair, and a worker's death between rounds", async () => {
+  const edit = (script) => bash(`sed -i '${script}' src/cart.js && git commit -qam 'Change the total'`);
+  const coder = [
+    edit("s/index = 1/index = 2/"),
+    PUBLISH,
+    describe("The coder's account."),
+    "Done.",
+    edit("s/index = 2;/index = 0;/; s/return sum;/debugger; return sum;/"),
+    PUBLISH,
+    describe("The coder's account, again."),
+    ({ prompt }) =>
+      use("reply_to_thread", {
+        thread: take(prompt, /thread="(\d+)"/),
+        status: "fixed",
+        why: "It starts at 0.",
+      }),
+    "Done.",
+    use("ci_logs"),
+    ({ last }) => edit(`s/${take(last.text, /Unexpected (\w+)/)}; //`),
+    PUBLISH,
+    describe("Starts at 0."),
+    "Done.",
+  ];
+  world.model.script = inOrder(coder, (call) => {
+    if (/\+.*index = 2/.test(call.prompt))
+      return verdict([{ at: "index = 2", title: "Skips two lines" }])(call);
+    return verdict([], {
+      earlier: call.prompt.includes("Finding ")
+        ? [{ id: idOf(call, "Skips two lines"), status: "fixed" }]
+        : [],
+    })(call);
+  });
+  const repo = world.github.createRepo();
+  const { main } = repo.bare.branches();
+  expect(inClone({ repo, branch: "main" }, "--test").status).toBe(1);
+  const issue = repo.openIssue({ body: "The cart test fails." });
+  issue.comment("@switchboard ship");
+  await world.idle();
+
+  const [pull] = repo.pulls;
+  const runCi = () => {
+    const lint = inClone(
+      pull,
+      "-e",
+      `if (/debugger/.test(fs.readFileSync("src/cart.js"))) throw "Unexpected debugger"`,
+    );
+    repo.setCheck(
+      pull.head,
+      "lint",
+      lint.status ? "failure" : "success",
+      lint.stderr.replace(/.*readFileSync.*/, ""),
+    );
+    return world.idle();
+  };
+  expect(issue.answers).toEqual([expect.stringContaining("5. Waiting for CI")]);
+  await world.processes[0].stop("SIGKILL");
+  await world.spawn("up", { host: "b" });
+  await runCi();
+  await runCi();
+
+  expect(issue.answers).toEqual([
+    expect.stringMatching(
+      /^\*\*Ship of #2: ready.*\n\n1\. Code.*\n2\. Review: changes.*\n3\. Fix.*1 fixed.*\n4\. Review: LGTM.*\n5\. Repair.*\n6\. Review: LGTM/,
+    ),
+    expect.stringContaining(`**#2 is ready to merge.** ${pull.head}`),
+  ]);
+  expect([firstLines(pull), pull.verdicts.at(-1).commit_id, pull.check.conclusion]).toEqual([
+    ["Changes requested", "LGTM", "LGTM"],
+    pull.head,
+    "success",
+  ]);
+  expect([pull.state, repo.bare.branches().main, pull.comments, coder]).toEqual(["open", main, [], []]);
+  const reviews = world.model.calls
+    .filter(({ tools }) => tools.includes("submit_verdict"))
+    .map(({ prompt }) => prompt);
+  expect(
+    reviews.map((prompt) => [prompt.includes("The cart test fails."), prompt.includes("coder's account")]),
+  ).toEqual(Array(3).fill([true, false]));
+  expect(inClone(pull, "--test")).toMatchObject({ status: 0, stdout: expect.stringContaining("pass 1") });
+}, 120_000);
+
+test("a repository with no CI does not wait for ever", async () => {
+  const pull = await shipped();
+  expect(pull.answers).toEqual([expect.stringContaining("Waiting for CI")]);
+  await world.advance(2 * MINUTE);
+  await eventually(() => pull.answers.length === 2);
+  expect(pull.answers[1]).toMatch(/ready to merge.*No other check ran/);
+});
+
+test("a required status that fails on the base too is not repaired, and one that is not required is ignored", async () => {
+  const pull = await shipped();
+  const { repo } = pull;
+  repo.required = ["deploy", "Switchboard review"];
+  repo.setStatus(repo.bare.branches().main, "deploy", "failure");
+  repo.setCheck(pull.head, "optional", "failure");
+  repo.setStatus(pull.head, "deploy", "error");
+  await world.idle();
+  expect(pull.answers[1]).toMatch(/is not ready.*as they do on the base branch: `deploy`\./);
+});
+
+test("a finding that the coder declines and the reviewer stands by ends it", async () => {
+  const decline = ({ prompt }) =>
+    use("reply_to_thread", {
+      thread: take(prompt, /thread="(\d+)"/),
+      status: "declined",
+      why: "It is meant.",
+    });
+  const pull = await shipped([decline, "Declined."], { review: verdict([{ at: "bug()" }]) });
+  expect(world.model.calls.at(-1).prompt).toContain("It is meant.");
+  expect([pull.answers.at(-1), pull.check.conclusion]).toEqual([
+    expect.stringMatching(/not ready.*No progress/),
+    "failure",
+  ]);
+});
+
+test("money rolls up under one cap", async () => {
+  const costly = (call) => ({ ...verdict([{ at: "bug()" }])(call), usage: { output: 99_000 } });
+  const pull = await shipped([], { review: costly, files: settings({ ship: { dollars: 1 } }) });
+  expect(pull.answers).toEqual([
+    expect.stringMatching(/\$(0\.99|1\.00) of \$1\.00/),
+    expect.stringMatching(/not ready.*is spent/),
+  ]);
+});
+
+test("`stop` ends it while it waits, and in a round, whose push then does not pass", async () => {
+  const waiting = await shipped();
+  waiting.comment("@switchboard stop");
+  await world.idle();
+  expect(waiting.answers.slice(1)).toEqual([expect.stringMatching(/not ready.*Stopped by `a-writer`/)]);
+
+  const thinking = held("Stopping.");
+  world.model.script = inOrder([commit(), PUBLISH, thinking]);
+  const pull = world.github.createRepo().openPull({ files: { "a.js": "a\n" }, quietly: true });
+  pull.comment("@switchboard ship: add a file");
+  await thinking.reached;
+  pull.comment("@switchboard stop now");
+  await world.idle();
+  expect([pull.answers.at(-1), pull.reviews, pull.check.conclusion]).toEqual([
+    expect.stringMatching(/not ready.*Stopped by/),
+    [],
+    "action_required",
+  ]);
+});
+
+test("a worker's death inside a round costs no second push or review", async () => {
+  const thinking = held("Done.");
+  world.model.script = inOrder([commit(), PUBLISH, thinking, "Done."]);
+  const pull = world.github.createRepo().openPull({ files: { "a.js": "a\n" }, quietly: true });
+  pull.comment("@switchboard ship: add a file");
+  await thinking.reached;
+  const { head } = pull;
+  await world.processes.at(-1).stop("SIGKILL");
+  thinking.release();
+  await world.spawn("up", { host: "b" });
+  await world.expireLeases();
+  await world.idle();
+  pull.repo.setStatus(head, "ci", "success");
+  await world.idle();
+  expect([pull.head, firstLines(pull), pull.answers.at(-1)]).toEqual([
+    head,
+    ["LGTM"],
+    expect.stringContaining("ready to merge"),
+  ]);
+});
