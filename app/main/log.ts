@@ -12,6 +12,8 @@ export function createLog(level: string, secrets: Secrets, destination?: Destina
       hooks: { streamWrite: (line) => secrets.redact(line) },
     },
     destination ??
-      (process.stderr.isTTY ? pretty({ destination: 2, sync: true, singleLine: true }) : process.stderr),
+      (process.stderr.isTTY
+        ? pretty({ destination: 2, sync: true, singleLine: true })
+        : pino.destination({ dest: 2, sync: false })),
   );
 }

@@ -1,5 +1,5 @@
 // The ordinary pipeline, for one occasion: what the terminal and the Action share.
-import { writeFile } from "node:fs/promises";
+import { mkdir, symlink, writeFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Redis } from "ioredis";
@@ -44,7 +44,18 @@ export async function throwAwaySettings(env: Environment, dir: string, config?: 
     backend: sandbox.backend === "auto" ? "bubblewrap" : sandbox.backend,
   });
   settings.obeyProxy();
+  await shareRuntime(settings);
   return settings;
+}
+
+/** The boxes' copy of Node and pi takes a second or two to lay out, so it outlives the data directory where it can. */
+async function shareRuntime({ variables, dataDir }: Settings): Promise<void> {
+  if (!variables.SWITCHBOARD_CACHE_DIR) return;
+  const kept = resolve(variables.SWITCHBOARD_CACHE_DIR, "runtime");
+  await mkdir(kept, { recursive: true }).then(
+    () => symlink(kept, join(dataDir, "runtime")),
+    () => {},
+  );
 }
 
 export interface Occasion extends Pick<WorkerParts, "channel" | "secrets" | "clock" | "log"> {

@@ -38,7 +38,8 @@ export async function start(
   const server = parts.use(await serve(variables.HOST, variables.PORT, log));
   const open = async (from: Settings) =>
     opened.use(await openRole(role, from, { server, secrets, clock, log }));
-  const setupUrl = isNew ? offerSetup(settings, server, open, log) : void (await open(settings));
+  const setupUrl = isNew ? offerSetup(settings, server, open, log) : undefined;
+  if (!isNew) await open(settings);
 
   const running = parts.move();
   return { url: server.url, setupUrl, [Symbol.asyncDispose]: () => running.disposeAsync() };

@@ -36,6 +36,9 @@ export const Variables = z.object({
   SWITCHBOARD_DATA_VOLUME: text(
     "For a worker in a container: the Docker volume that is mounted at the data directory.",
   ),
+  SWITCHBOARD_CACHE_DIR: text(
+    "What makes the next start quicker. By default ~/.cache/switchboard, and for root /var/cache/switchboard.",
+  ),
   SWITCHBOARD_REDIS_URL: z
     .string()
     .regex(/^(rediss?:\/\/|\/)/, "Use redis://, rediss:// or a socket's path.")

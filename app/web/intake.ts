@@ -12,6 +12,7 @@ import { type Handler, sendText } from "./http.ts";
 /** GitHub sends nothing larger. */
 const MAX_BODY_BYTES = 25 * 2 ** 20;
 
+const Payload = z.looseObject({});
 const Headers = z.object({
   "x-github-delivery": z.string().regex(/^[\w-]{1,100}$/),
   "x-github-event": z.string().min(1),
@@ -65,7 +66,7 @@ export async function createIntake({
     }
 
     try {
-      const payload = z.looseObject({}).parse(JSON.parse(body));
+      const payload = Payload.parse(JSON.parse(body));
       await probot.receive({
         id: headers["x-github-delivery"],
         name: headers["x-github-event"],

@@ -1,11 +1,11 @@
 // Plain JavaScript with no dependency, for it runs on Node 20 before anything is installed.
 import { spawn } from "node:child_process";
 import { constants } from "node:os";
-import { delimiter } from "node:path";
+import { delimiter, join } from "node:path";
 import { createInterface } from "node:readline/promises";
 import { apparmorSteps } from "./apparmor.js";
 import { dependencySteps, node24 } from "./dependencies.js";
-import { PROGRAMS, programSteps } from "./programs.js";
+import { CACHE, PROGRAMS, programSteps } from "./programs.js";
 import { SetUpFailed } from "./step.js";
 
 /**
@@ -16,6 +16,8 @@ import { SetUpFailed } from "./step.js";
  */
 export async function launch(args, programs, dev = "include") {
   process.env.PATH += delimiter + PROGRAMS;
+  process.env.SWITCHBOARD_CACHE_DIR ||= CACHE;
+  process.env.NODE_COMPILE_CACHE ||= join(process.env.SWITCHBOARD_CACHE_DIR, "compiled");
   try {
     if (process.platform !== "linux") {
       throw new SetUpFailed(

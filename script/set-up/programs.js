@@ -4,8 +4,8 @@ import { join } from "node:path";
 import { IS_ROOT, run, SetUpFailed, which } from "./step.js";
 
 // bubblewrap is never run as root, so root's copy must be where another user can reach it.
-const HOME = IS_ROOT ? "/var/cache/switchboard" : join(homedir(), ".cache/switchboard");
-export const PROGRAMS = join(HOME, "bin");
+export const CACHE = IS_ROOT ? "/var/cache/switchboard" : join(homedir(), ".cache/switchboard");
+export const PROGRAMS = join(CACHE, "bin");
 
 /** Debian's package for each program. */
 const PACKAGES = { "redis-server": "redis-server", bwrap: "bubblewrap" };
@@ -21,7 +21,7 @@ export function programSteps(needed) {
   if (!which("apt-get")) {
     throw new SetUpFailed(`Install ${names} with this system's package manager, and run the command again.`);
   }
-  return [{ says: `${names}, from this system's apt sources, into ${HOME}`, take: () => unpack(missing) }];
+  return [{ says: `${names}, from this system's apt sources, into ${CACHE}`, take: () => unpack(missing) }];
 }
 
 /**
@@ -30,8 +30,8 @@ export function programSteps(needed) {
  */
 function unpack(programs) {
   process.umask(0o022);
-  const apt = join(HOME, "apt");
-  const files = join(HOME, "files");
+  const apt = join(CACHE, "apt");
+  const files = join(CACHE, "files");
   for (const dir of [join(apt, "lists/partial"), join(apt, "archives/partial"), PROGRAMS])
     mkdirSync(dir, { recursive: true });
   const options = [`Dir::State::Lists=${apt}/lists`, `Dir::Cache=${apt}`, "Debug::NoLocking=1"];

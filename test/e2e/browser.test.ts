@@ -19,7 +19,7 @@ const NOTHING = { APP_ID: "", PRIVATE_KEY: "", WEBHOOK_SECRET: "" };
 async function upWithNoApp(parts, more) {
   const env = world.environment({ host: `h${world.github.nextId()}`, env: { ...NOTHING, ...more } });
   const running = cli(["up"], env, world.dir);
-  parts.defer(async () => void (running.kill(), await running));
+  parts.defer(() => (running.kill(), running));
   const link = await watch(running.stderr)(/(http\S+token=\S+)\n/);
   return { env, link, base: new URL(link).origin };
 }

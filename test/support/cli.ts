@@ -1,15 +1,18 @@
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { execa } from "execa";
 import { eventually } from "../world/eventually.ts";
 
 export const ROOT = join(import.meta.dirname, "../..");
-export const LOOPBACK_ONLY = `--import=${pathToFileURL(join(ROOT, "test/world/loopback-only.ts")).href}`;
+export const FOR_TESTS = {
+  NODE_OPTIONS: `--import=${pathToFileURL(join(ROOT, "test/world/loopback-only.ts")).href}`,
+  SWITCHBOARD_CACHE_DIR: dirname(process.env.TEST_RUNTIME_DIR),
+};
 
 /** The real command, with no variables but `env`. */
 export function cli(args, env, cwd) {
   return execa(process.execPath, [join(ROOT, "script/switchboard.js"), ...args], {
-    env: { NODE_OPTIONS: LOOPBACK_ONLY, ...env },
+    env: { ...FOR_TESTS, ...env },
     extendEnv: false,
     stdin: "ignore",
     cwd,

@@ -4,10 +4,6 @@ import { test } from "@jest/globals";
 /** `test`, skipped where a program is not installed. .ci/run installs them all and allows no skipping. */
 export function testWith(program) {
   const path = spawnSync("sh", ["-c", 'command -v "$1"', "sh", program], { encoding: "utf8" }).stdout.trim();
-  return Object.assign(
-    path || process.env.TEST_PROGRAMS === "required"
-      ? (...args) => test(...args)
-      : (...args) => test.skip(...args),
-    { path },
-  );
+  const define = path || process.env.TEST_PROGRAMS === "required" ? test : test.skip;
+  return Object.assign(define.bind(undefined), { path });
 }

@@ -1,0 +1,47 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { afterAll, expect, test } from "@jest/globals";
+import { webUrlOf } from "../../../app/channels/github/urls.ts";
+import { OperatorConfig } from "../../../app/config/operator.ts";
+import { parseYaml } from "../../../app/config/parse-yaml.ts";
+import { Settings } from "../../../app/main/settings.ts";
+import { removeDir, scratchDir } from "../../world/scratch.ts";
+
+const dir = scratchDir();
+afterAll(() => removeDir(dir));
+
+test.each([
+  ["modle: a/b", "f.yml:1: modle: There is no such setting. The nearest is model."],
+  [
+    "providers:\n  mine:\n    base_url: x",
+    "f.yml:3: providers.mine.base_url: There is no such setting. The nearest is baseUrl.",
+  ],
+  ["search:\n  provider: brave\n  apikeyenv: A", "The nearest is apiKeyEnv."],
+])("%j names the nearest key", (text, message) =>
+  expect(() => parseYaml(OperatorConfig, text, "f.yml")).toThrow(message),
+);
+
+test("files saved on Windows read the same", () => {
+  const read = (save) => {
+    writeFileSync(join(dir, "switchboard.yml"), save("budget:\n  run: 3\nallowBots:\n  - renovate\n"));
+    writeFileSync(join(dir, ".env"), save("PORT=4000\nHOST=0.0.0.0\n"));
+    const { config, variables } = new Settings({ SWITCHBOARD_DATA_DIR: dir }, dir);
+    return [config.budget.run, config.allowBots, variables.PORT, variables.HOST];
+  };
+  expect(read((text) => `\uFEFF${text.replaceAll("\n", "\r\n")}`)).toEqual([
+    3,
+    ["renovate"],
+    4000,
+    "0.0.0.0",
+  ]);
+});
+
+test.each([
+  ["https://api.github.com/", "https://github.com"],
+  ["https://api.acme.ghe.com", "https://acme.ghe.com"],
+  ["https://api.example.com/api/v3/", "https://api.example.com"],
+])("the API at %s has its pages at %s", (GITHUB_API_URL, web) => {
+  expect(
+    webUrlOf(new Settings({ GITHUB_API_URL, SWITCHBOARD_DATA_DIR: dir }, dir).variables.GITHUB_API_URL),
+  ).toBe(web);
+});
