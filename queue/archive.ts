@@ -7,6 +7,7 @@ import { keys } from "./keys.ts";
 import { readParts } from "./ledger.ts";
 import { Runs } from "./runs.ts";
 import { script } from "./script.ts";
+import { signal } from "./signals.ts";
 
 const archive = script("archive", z.null());
 const forget = script("forget", z.null());
@@ -73,5 +74,6 @@ export async function purgeRepository(
   for (const stored of await redis.lrange(keys.undeliverable, 0, -1)) {
     if (JSON.parse(stored).post.thread.repo.id === repoId) await redis.lrem(keys.undeliverable, 1, stored);
   }
+  await signal(redis, "purged", String(repoId));
   return counts;
 }

@@ -5,12 +5,16 @@ import type { Command } from "./script.ts";
 
 /**
  * `ready`: a run can be claimed. `lane:<lane>`: it has a new run, a stop or an ending. `post`: the line has a post.
- * `pushed`: a repository's default branch has moved.
+ * `pushed`: a repository's default branch has moved. `purged`: the operator has purged a repository.
  */
-type Topic = "ready" | "post" | "pushed" | `lane:${string}`;
+type Topic = "ready" | "post" | "pushed" | "purged" | `lane:${string}`;
 
 export function signalCommand(topic: Topic, detail = ""): Command {
   return ["PUBLISH", keys.signals, `${topic} ${detail}`];
+}
+
+export async function signal(redis: Redis, topic: Topic, detail = ""): Promise<void> {
+  await redis.publish(keys.signals, `${topic} ${detail}`);
 }
 
 /** Nudges between processes. One can be lost, so whoever listens also looks on a timer. */
