@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { Repo } from "../../queue/records/thread.ts";
-import { signalCommand } from "../../queue/signals.ts";
+import { signal } from "../../queue/signals.ts";
 import { RepoConfig } from "../config/repository.ts";
 import type { Handler } from "./admission.ts";
 
@@ -11,8 +11,7 @@ export const admitFleet: Handler = async ({ request, repoConfig, repoConfigFault
   if (request.trigger.kind !== "branch-moved") return false;
   if (repoConfigFault) return true;
   const detail = Buffer.from(JSON.stringify({ repo: request.thread.repo, repoConfig })).toString("base64");
-  const [name = "", ...args] = signalCommand("pushed", detail);
-  await redis.call(String(name), ...args);
+  await signal(redis, "pushed", detail);
   return true;
 };
 

@@ -8,11 +8,7 @@ const Command = z.string().trim().min(1).max(10_000);
 const Commands = z.union([Command.transform((command) => [command]), z.array(Command).max(20)]);
 
 const Limits = z.strictObject({
-  memoryMegabytes: z
-    .int()
-    .min(256)
-    .default(4096)
-    .describe("A work box's memory. On bubblewrap, each process's."),
+  memoryMegabytes: z.int().min(256).default(4096).describe("A work box's memory. Docker only."),
   cpus: z.number().min(0.1).default(2).describe("Cores that a work box may keep busy. Docker only."),
   processes: z.int().min(64).default(2048).describe("Processes and threads in a work box."),
   diskMegabytes: z

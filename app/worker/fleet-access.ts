@@ -10,7 +10,7 @@ import type { Mirror } from "../../harness/workspace/mirror.ts";
 import { AddressGuard } from "../../proxy/address-guard.ts";
 import { Authority } from "../../proxy/egress/authority.ts";
 import { Egress } from "../../proxy/egress/egress.ts";
-import { hostPatternOf, type Policy, PUBLIC_REGISTRIES } from "../../proxy/egress/policy.ts";
+import { hostPatternOf, type Policy, PUBLIC_PLACES, PUBLIC_REGISTRIES } from "../../proxy/egress/policy.ts";
 import { SetupError } from "../../queue/errors.ts";
 import type { Repo } from "../../queue/records/thread.ts";
 import type { OperatorConfig } from "../config/operator.ts";
@@ -38,6 +38,7 @@ const matches = (repo: Named, globs: string[]) =>
 export function policyFor(repo: Named, egress: OperatorConfig["egress"], authorizations: string[]): Policy {
   return {
     hosts: [...(egress.publicRegistries ? PUBLIC_REGISTRIES : []), ...egress.allow],
+    places: egress.publicRegistries ? PUBLIC_PLACES : [],
     registries: egress.registries.flatMap(({ url, repositories }, index) =>
       (repositories ? matches(repo, repositories) : repo.private)
         ? [{ url: new URL(url), authorization: authorizations[index] ?? "" }]

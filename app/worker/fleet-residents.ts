@@ -21,9 +21,10 @@ const BUILDS_AT_ONCE = 2;
 const RETRY_BUILD_MS = 10 * MINUTE;
 const SPARE_IDLE_MS = HOUR;
 const BUILDER = { name: "Switchboard", email: "switchboard@localhost" };
-/** Of the builder's /tmp, only its home is kept. */
-const TIDY =
-  "find /tmp -mindepth 1 -maxdepth 1 ! -name home -exec rm -rf {} + || true; git status --porcelain >/dev/null";
+// Of the builder's /tmp, only its home is kept. git reads a file again and again if it is as new as the index.
+const TIDY = `
+  find /tmp -mindepth 1 -maxdepth 1 ! -name home -exec rm -rf {} + || true
+  sleep 1; git reset --quiet --hard`;
 
 export type ResidentNeeds = Pick<Services, "boxes" | "git" | "channel" | "config" | "clock" | "log">;
 
@@ -45,6 +46,7 @@ export class Residents implements AsyncDisposable {
   readonly #spares = new Map<number, Stocked & { fittings: Fittings; since: number }>();
   /** One at a time for a repository. Of those that wait, the last of each kind is kept. */
   readonly #refreshes = new Map<number, { next: Map<string, () => void>; done: Promise<void> }>();
+  readonly #recipes = new Map<number, { commit: string; repoConfig: RepoConfig; recipe: Recipe }>();
   readonly #failedBuilds = new Map<number, { key: string; at: number }>();
 
   constructor(needs: ResidentNeeds, trees: Trees, access: Access, inTurn: LimitFunction) {
@@ -70,6 +72,14 @@ export class Residents implements AsyncDisposable {
     return spare;
   }
 
+  /** Spares a run on the default branch the listing of its files. */
+  knownRecipe(repo: Repo, commit: string, repoConfig: RepoConfig): Recipe | undefined {
+    const known = this.#recipes.get(repo.id);
+    return known?.commit === commit && isDeepStrictEqual(known.repoConfig, repoConfig)
+      ? known.recipe
+      : undefined;
+  }
+
   /** Readies the repository for its next run, in the background. After a push, only one that is resident already. */
   refresh(repo: Repo, repoConfig: RepoConfig, why: "used" | "pushed"): void {
     if (this.#closed.signal.aborted || !existsSync(this.#trees.mirrorOf(repo.id))) return;
@@ -92,12 +102,22 @@ export class Residents implements AsyncDisposable {
     this.#refreshes.set(repo.id, { done, next });
   }
 
+  async purge(repoId: number): Promise<void> {
+    await this.#refreshes.get(repoId)?.done;
+    await this.#dropSpare(repoId);
+    await this.#trees.purge(repoId);
+  }
+
   /** Lets go of spares that nobody wants, and keeps the disk to its budget. */
   async trim(): Promise<void> {
     const { config, clock, boxes } = this.#needs;
     for (const [id, { since }] of this.#spares)
       if (clock.now() - since > SPARE_IDLE_MS) await this.#dropSpare(id);
-    await this.#trees.evict(config.sandbox.cacheMegabytes * MB, clock.now(), () => borrowedPaths(boxes));
+    await this.#trees.evict(
+      { bytes: config.sandbox.cacheMegabytes * MB, idleMs: config.history.days * DAY },
+      clock.now(),
+      () => borrowedPaths(boxes),
+    );
   }
 
   #mirror(repo: Repo, signal: AbortSignal): Promise<Mirror> {
@@ -129,11 +149,14 @@ export class Residents implements AsyncDisposable {
   async #prepare(repo: Repo, repoConfig: RepoConfig, mirror: Mirror, commit: string): Promise<void> {
     const { clock, config } = this.#needs;
     const fittings = this.#access.fittingsFor(repo, repoConfig, mirror);
-    const recipe = recipeFor(
-      await mirror.git.text([...LIST_FILES, commit], this.#closed),
-      repoConfig,
-      fittings,
-    );
+    const recipe =
+      this.knownRecipe(repo, commit, repoConfig) ??
+      recipeFor(
+        await mirror.git.text([...LIST_FILES, commit], { signal: this.#closed.signal }),
+        repoConfig,
+        fittings,
+      );
+    this.#recipes.set(repo.id, { commit, repoConfig, recipe });
     const [tree, failed] = [await this.#trees.newest(repo.id), this.#failedBuilds.get(repo.id)];
     // A run's checkout moves its copy on, so a tree may lag behind for a while.
     if (tree?.key === recipe.key && (tree.commit === commit || clock.now() - tree.builtAt < DAY)) return;
@@ -159,14 +182,16 @@ export class Residents implements AsyncDisposable {
     const { boxes, clock, log } = this.#needs;
     const { signal } = this.#closed;
     signal.throwIfAborted();
+    const hosts = new Set<string>();
+    const refused = (host: string) => hosts.size < 10 && hosts.add(host);
     const box = new Box(boxes, "work").create();
     try {
       {
-        await using work = await WorkBox.open(
-          box,
-          this.#access.proxyFor(repo, () => {}),
-          { tenure: SOLE_TENURE, clock, fittings },
-        );
+        await using work = await WorkBox.open(box, this.#access.proxyFor(repo, refused), {
+          tenure: SOLE_TENURE,
+          clock,
+          fittings,
+        });
         await checkOut(
           work.host,
           mirror,
@@ -177,7 +202,10 @@ export class Residents implements AsyncDisposable {
         await work.host.shell(TIDY, [], signal);
       }
       await this.#trees.adopt(repo.id, box, { builtAt: clock.now(), key, commit });
-      log.info({ repo: `${repo.owner}/${repo.name}`, commit }, "A repository was prepared");
+      log.info(
+        { repo: `${repo.owner}/${repo.name}`, commit, refusedHosts: [...hosts] },
+        "A repository was prepared",
+      );
     } finally {
       await box.remove();
     }

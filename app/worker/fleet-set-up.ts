@@ -26,11 +26,12 @@ export class RunSetUp implements Preparation {
   readonly #needs: SetUpNeeds;
   #recipe: Promise<Recipe | undefined>;
   #installed: Promise<void> | undefined;
+  #starting: Promise<string | undefined> | undefined;
   #startFault: string | undefined;
 
-  constructor(needs: SetUpNeeds) {
+  constructor(needs: SetUpNeeds, known: Recipe | undefined) {
     this.#needs = needs;
-    this.#recipe = this.#read();
+    this.#recipe = known ? Promise.resolve(known) : this.#read();
   }
 
   /** Whether there is anything to install. */
@@ -52,7 +53,11 @@ export class RunSetUp implements Preparation {
 
   async start(signal: AbortSignal): Promise<void> {
     const { host, repoConfig } = this.#needs;
-    const fault = await until(startServices(host, repoConfig.start, this.#needs.signal), signal);
+    // A turn's calls come together.
+    this.#starting ??= startServices(host, repoConfig.start, this.#needs.signal).finally(
+      () => (this.#starting = undefined),
+    );
+    const fault = await until(this.#starting, signal);
     if (!fault || fault === this.#startFault) return;
     this.#startFault = fault;
     await this.#report("start", fault);

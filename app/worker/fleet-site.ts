@@ -43,7 +43,7 @@ export function openWork(box: Box, { services, ledger, fittings, news, closed }:
     tenure: { token: lease.token, lost: AbortSignal.any([lease.lost, closed]), renew: () => lease.renew() },
     clock: services.clock,
     fittings,
-    onRestart: () => news.includes(RESTARTED) || news.push(RESTARTED),
+    onRestart: (why) => news.push(why ? `${RESTARTED} The cause: ${why}.` : RESTARTED),
   });
 }
 
@@ -76,7 +76,11 @@ export async function fillSite(
       gaps.length > 0 && remark(ledger, "gaps", gaps.join(" ")),
     ]);
   }
-  return { work, mirror, checkpoints, news, preparation: new RunSetUp({ ...plan, host, signal }) };
+  const isUntouched = !filled && !checkout.restore;
+  const known = isUntouched
+    ? services.fleet.residents.knownRecipe(ledger.lease.run.request.thread.repo, checkout.commit, repoConfig)
+    : undefined;
+  return { work, mirror, checkpoints, news, preparation: new RunSetUp({ ...plan, host, signal }, known) };
 }
 
 async function rebuild(checkpoints: Checkpoints, mirror: Mirror): Promise<string> {

@@ -46,6 +46,12 @@ export async function openFleet(services: Omit<Services, "fleet">, data: DataDir
       if (push) residents.refresh(push.repo, push.repoConfig, "pushed");
     }),
   );
+  parts.use(
+    signals.on(
+      "purged",
+      (repoId) => void residents.purge(Number(repoId)).catch(warn("Cannot purge a repository")),
+    ),
+  );
   const { signal } = parts.adopt(new AbortController(), (closing) => closing.abort());
   const reap = () => reapBoxes(boxes, () => boxesOfLiveRuns(redis));
   const trim = () => reapFiles(boxes, data, clock.now()).then(() => residents.trim());

@@ -6,12 +6,13 @@ import {
   mkdirSync,
   readFileSync,
   renameSync,
+  statSync,
   writeFileSync,
 } from "node:fs";
 import type { Server, Socket } from "node:net";
 import { join } from "node:path";
 import { inBox } from "../box/layout.ts";
-import { removeTree } from "./files.ts";
+import { MB, removeTree } from "./files.ts";
 import type { Maker } from "./maker.ts";
 import type { BoxKind, BoxProcess, BoxUser, Limits, Mount, Sandbox } from "./sandbox.ts";
 
@@ -103,14 +104,15 @@ export class Box {
 
   /** Its program, if that still runs and is of our version. */
   async find(): Promise<BoxProcess | undefined> {
-    return this.borrowed[0] === this.#host.runtime ? this.#host.sandbox.find(this) : undefined;
+    const process = this.borrowed[0] === this.#host.runtime ? await this.#host.sandbox.find(this) : undefined;
+    return process && this.#explained(process);
   }
 
-  start({ mounts = [], env, image }: Fittings = {}): Promise<BoxProcess> {
+  async start({ mounts = [], env, image }: Fittings = {}): Promise<BoxProcess> {
     const { sandbox, runtime, user } = this.#host;
     const { id, kind, dir, limits } = this;
     writeFileSync(join(dir, "borrowed"), [runtime, ...mounts.map(({ source }) => source)].join("\0"));
-    return sandbox.start({
+    const process = await sandbox.start({
       id,
       dir,
       user,
@@ -130,6 +132,7 @@ export class Box {
         ...mounts,
       ],
     });
+    return this.#explained(process);
   }
 
   /** Opens the socket that the box dials while `token` is the highest. Disposing it drops every connection. */
@@ -167,6 +170,19 @@ export class Box {
     } finally {
       this.release();
     }
+  }
+
+  #explained(process: BoxProcess): BoxProcess {
+    const { diskBytes } = this.limits;
+    return {
+      exited: async (signal) => {
+        const output = await process.exited(signal);
+        const isFull = (statSync(this.logFile, { throwIfNoEntry: false })?.size ?? 0) >= diskBytes;
+        return isFull
+          ? `Its log reached the cap of ${diskBytes / MB} MB (sandbox.limits.logMegabytes).`
+          : output;
+      },
+    };
   }
 
   #writable(): Mount[] {

@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, lstatSync, readlinkSync, realpathSync, statSync } from "node:fs";
-import { open, readFile, rm, writeFile } from "node:fs/promises";
+import { chown, mkdir, open, readFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
@@ -33,15 +33,23 @@ export function bubblewrap(searchPath: string, secretPaths: string[]): Sandbox {
     name: "bubblewrap",
 
     async start(spec) {
+      // On disk, where it counts against the box's cap. bubblewrap's own could take half of the host's memory.
+      const shm = join(spec.dir, "shm");
+      await mkdir(shm, { recursive: true });
+      await chown(shm, spec.user.uid, spec.user.gid);
       await using errors = await open(join(spec.dir, "stderr"), "w", 0o600);
       // As root, bubblewrap would leave the box able to write kernel settings. And its own environment shows in /proc.
-      const launcher = spawn(bwrap, [...ISOLATION, ...system, ...boxArguments(spec)], {
-        ...spec.user,
-        env: {},
-        cwd: "/",
-        detached: true,
-        stdio: ["pipe", "ignore", errors.fd, "pipe"],
-      });
+      const launcher = spawn(
+        bwrap,
+        [...ISOLATION, ...system, "--bind", shm, "/dev/shm", "--remount-ro", "/dev", ...boxArguments(spec)],
+        {
+          ...spec.user,
+          env: {},
+          cwd: "/",
+          detached: true,
+          stdio: ["pipe", "ignore", errors.fd, "pipe"],
+        },
+      );
       launcher.unref();
       await once(launcher, "spawn");
       const pid = Number(/"child-pid": (\d+)/.exec(await text(launcher.stdio[3] as Readable))?.[1]);
@@ -104,7 +112,7 @@ function boxArguments({ mounts, env, cwd, argv, limits }: BoxSpec): string[] {
     [
       "prlimit",
       `--nproc=${limits.processes}`,
-      `--data=${limits.memoryBytes}`,
+
       `--fsize=${limits.diskBytes}`,
       "--core=0",
     ],

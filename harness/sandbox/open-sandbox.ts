@@ -1,4 +1,5 @@
-import { readFile } from "node:fs/promises";
+import { readdir, readFile, writeFile } from "node:fs/promises";
+import { join } from "node:path";
 import type { Logger } from "pino";
 import { SECOND, systemClock } from "../../queue/clock.ts";
 import { messageOf, SetupError } from "../../queue/errors.ts";
@@ -68,12 +69,18 @@ export async function openSandbox(settings: SandboxSettings, data: DataDir, log:
     maker: await Maker.join(data.makers),
     limits: limitsOf(settings),
   };
+  // One back end can neither find nor kill another's boxes.
+  const chosen = join(data.root, "backend");
+  const inUse = (await readdir(data.boxes)).length > 0 && (await readFile(chosen, "utf8").catch(() => ""));
   const faults: string[] = [];
   for (const [name, open] of Object.entries(backends)) {
     if (settings.backend !== "auto" && settings.backend !== name) continue;
     try {
+      if (inUse && inUse !== name)
+        throw new Error(`There are boxes on ${inUse}. To change, stop them and empty ${data.boxes}.`);
       const host = { sandbox: await open(settings, data, log), ...common };
       await tryOut(host);
+      await writeFile(chosen, name);
       log.info({ passedOver: faults }, `Boxes run on ${name}`);
       return host;
     } catch (error) {

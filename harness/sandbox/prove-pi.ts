@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { execa } from "execa";
 import { z } from "zod";
 import { SetupError } from "../../queue/errors.ts";
+import { PI_ROOT } from "./bundle-programs.ts";
 
 const PI = "@earendil-works/pi-coding-agent";
 const Manifest = z.object({ dependencies: z.object({ [PI]: z.string() }) });
@@ -20,3 +21,6 @@ export async function provePi(root: string): Promise<void> {
   if (stdout !== pinned)
     throw new SetupError(`pi ${stdout} is installed, but ${pinned} is needed. Run npm ci.`);
 }
+
+// The app's image runs this file when it is built.
+if (import.meta.main) await provePi(PI_ROOT);

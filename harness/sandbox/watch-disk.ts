@@ -4,34 +4,36 @@ import type { Box } from "./box.ts";
 import { MB, sizeOf } from "./files.ts";
 
 const LOOK_MS = SECOND / 4;
-const LOOKS_BETWEEN_COUNTS = 120;
+const FEWEST_LOOKS = 12;
+/** Counts that nothing prompted take this share of the time at most. */
+const COUNTING_SHARE = 0.01;
 /** Room for the commands that clean up. */
 const SLACK_BYTES = 8 * MB;
 
 /**
- * Calls `onOver` each time the box's files grow past its cap, until `signal` aborts.
- * Counting them is slow, so it is done when the disk as a whole has filled enough for that to be possible.
+ * Calls `halt` each time the box's files grow past its cap, until `signal` aborts. `halt` ends the box's processes, and
+ * calls `whileDown` before any more start. Counting files is slow, so between counts we watch the disk as a whole.
  */
 export async function watchDisk(
   box: Box,
   clock: Clock,
   signal: AbortSignal,
-  onOver: () => Promise<void>,
+  halt: (whileDown: () => Promise<void>) => Promise<void>,
 ): Promise<never> {
   const cap = box.limits.diskBytes;
   const freeBytes = () => statfs(box.dir).then(({ bavail, bsize }) => bavail * bsize);
-  let [atMost, allowed, free] = [0, cap, await freeBytes()];
-  for (let look = 1; ; look++) {
+  let [atMost, allowed, looksLeft, free] = [0, cap, FEWEST_LOOKS, await freeBytes()];
+  for (;;) {
     await sleep(clock, LOOK_MS, signal);
     const before = free;
     free = await freeBytes();
     atMost += Math.max(0, before - free);
-    // The first count comes early, for the files that the box began with.
-    if (atMost <= allowed && look % LOOKS_BETWEEN_COUNTS !== 12) continue;
+    if (atMost <= allowed && --looksLeft > 0) continue;
+
+    const began = performance.now();
     atMost = await sizeOf(box.dir);
-    if (atMost <= cap) allowed = cap;
-    if (atMost <= allowed) continue;
-    await onOver();
-    allowed = (await sizeOf(box.dir)) + SLACK_BYTES;
+    looksLeft = Math.max(FEWEST_LOOKS, (performance.now() - began) / COUNTING_SHARE / LOOK_MS);
+    if (atMost <= allowed) allowed = Math.max(cap, Math.min(allowed, atMost + SLACK_BYTES));
+    else await halt(async () => void (allowed = (atMost = await sizeOf(box.dir)) + SLACK_BYTES));
   }
 }

@@ -19,23 +19,35 @@ export interface Checkout {
 // It may run on a copy of a prepared tree. A copy has new inodes, and git would read every file again to be sure.
 // Names only ever appear after `refs/`, so git cannot take one for an option.
 const CHECK_OUT = `
-  [ -d .git ] || {
+  from=
+  if [ -d .git ]; then
+    from=$(git rev-parse --quiet --verify HEAD || true)
+    rm -rf .git/refs/heads/* .git/logs
+  else
     git init --quiet --template= .
     echo ${inBox.objects} > .git/objects/info/alternates
     printf '[core]\\ncheckStat = minimal\\ntrustCtime = false\\n' >> .git/config
-  }
-  rm -rf .git/refs/heads/* .git/logs
+  fi
   cat > .git/shallow; [ -s .git/shallow ] || rm .git/shallow
   git config user.name "$1"
   git config user.email "$2"
   git symbolic-ref HEAD "refs/heads/$3"
-  git reset --quiet --hard --no-recurse-submodules "$4"
+  if [ "$from" != "$4" ]; then
+    # The first way looks only at the files that differ.
+    { [ -n "$from" ] && git read-tree -u -m "$from" "$4"; } || git reset --quiet --hard --no-recurse-submodules "$4"
+    # What the default branch ignores, this commit may not.
+    [ -z "$from" ] || git clean --quiet -ffd
+    { [ ! -f .gitmodules ] || echo submodules
+      ! git grep --quiet filter=lfs -- ':(glob)**/.gitattributes' || echo lfs; } > .git/gaps
+  fi
+  git update-ref HEAD "$4"
   shift 4
   while [ $# -gt 0 ]; do git update-ref "refs/remotes/origin/$1" "$2"; shift 2; done
-  [ ! -f .gitmodules ] || echo submodules
-  ! git grep --quiet filter=lfs -- ':(glob)**/.gitattributes' || echo lfs`;
+  cat .git/gaps`;
 
-const UNBUNDLE = `git bundle unbundle - >/dev/null; git reset --quiet --hard "$1"`;
+const UNBUNDLE = `
+  cat > .git/kept.bundle; git bundle unbundle .git/kept.bundle >/dev/null; rm .git/kept.bundle
+  git reset --quiet --hard "$1"`;
 
 const GAPS = {
   submodules: "Submodules are not checked out, so their directories are empty.",

@@ -9,9 +9,11 @@ export const MAX_CHECKPOINT_BYTES = 16 * 2 ** 20;
 /** A pack's header and checksum, with no object between them. */
 const EMPTY_PACK_BYTES = 32;
 const BLOB = "checkpoint";
+const PAUSE_MS = 250;
+const LONGEST_WAIT_MS = 2000;
 
 const Checkpoint = z.object({
-  /** How many lines the session had when it was taken. */
+  /** It holds the effects of at least this many lines of the session. */
   lines: z.number(),
   /** What `DESCRIBE` printed. Only a box reads it. */
   state: z.string(),
@@ -55,6 +57,7 @@ export class Checkpoints {
   readonly #signal: AbortSignal;
   #taking = Promise.resolve();
   #lines: number;
+  #waiting: { timer: NodeJS.Timeout; since: number } | undefined;
   #changed = false;
   #lastFault = "";
 
@@ -77,6 +80,20 @@ export class Checkpoints {
     this.#bases.add(commit);
     this.touch();
     return this.take();
+  }
+
+  /** Takes one after a pause, when the model is thinking again. Turns that come faster than that share one. */
+  takeSoon(lines: number): void {
+    this.#lines = lines;
+    if (!this.#waiting) {
+      const timer = setTimeout(() => {
+        this.#waiting = undefined;
+        void this.take();
+      }, PAUSE_MS);
+      this.#waiting = { timer: timer.unref(), since: performance.now() };
+    } else if (performance.now() - this.#waiting.since < LONGEST_WAIT_MS) {
+      this.#waiting.timer.refresh();
+    }
   }
 
   /** One at a time, and only after a change. It never throws: a failure leaves the last one, and a note. */

@@ -21,7 +21,7 @@ export function capMet(output: string, limits: Limits): string | undefined {
       end,
     )
   ) {
-    return `The command may have met the cap of ${limits.memoryBytes / MB} MB of memory (sandbox.limits.memoryMegabytes).`;
+    return `Memory may have run out. On Docker the box has ${limits.memoryBytes / MB} MB of memory (sandbox.limits.memoryMegabytes).`;
   }
   return undefined;
 }

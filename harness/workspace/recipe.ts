@@ -21,7 +21,16 @@ const NPM = "npm ci --no-audit --no-fund --cache /tmp/npm-cache";
 const PNPM = `command -v pnpm || npm install --global --prefix ~/.local --cache /tmp/npm-cache pnpm
 pnpm config set store-dir ~/.pnpm-store
 pnpm install --frozen-lockfile`;
-const UV = `command -v uv || python3 -m pip install --target ~/.local uv
+// Debian's Python comes without pip, which can run from its own wheel.
+const UV = `command -v uv || {
+  pip=-mpip
+  python3 $pip --version || { pip=/tmp/pip.whl/pip; python3 -c '
+import json, urllib.request as web
+files = json.load(web.urlopen("https://pypi.org/pypi/pip/json"))["urls"]
+web.urlretrieve(next(file["url"] for file in files if file["url"].endswith(".whl")), "/tmp/pip.whl")'; }
+  python3 $pip install --no-cache-dir --target ~/.uv uv
+  mkdir -p ~/.local/bin; ln -sf ~/.uv/bin/uv ~/.local/bin/uv
+}
 uv sync --frozen`;
 
 /** For each language, its lockfiles in order of preference. */

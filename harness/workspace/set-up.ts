@@ -29,8 +29,9 @@ const quoted = (word: string) => `'${word.replaceAll("'", `'\\''`)}'`;
 
 /** Runs a repository's `setup:`. Throws the end of the output of the command that failed. */
 export async function runSetUp(host: ToolHost, commands: string[], signal: AbortSignal): Promise<void> {
-  if (commands.length > 0)
-    await host.shell(TIDILY + each("/tmp/setup.log", SET_UP_SECONDS), commands, signal);
+  // For install scripts that download with Node. It is not set for a test suite, whose requests it would change.
+  const script = `export NODE_USE_ENV_PROXY=1${TIDILY}${each("/tmp/setup.log", SET_UP_SECONDS)}`;
+  if (commands.length > 0) await host.shell(script, commands, signal);
 }
 
 /** Runs a repository's `start:`, unless the box has done so since it last started. Returns what went wrong, if anything. */

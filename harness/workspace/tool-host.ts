@@ -46,8 +46,8 @@ export interface HostOptions {
   tenure: Tenure;
   clock: Clock;
   fittings?: Fittings;
-  /** The box was running before, and is about to be started again. */
-  onRestart?: () => void;
+  /** The box is about to be started again. `why` is given unless a call has failed with it. */
+  onRestart?: (why: string | undefined) => void;
 }
 
 export interface ExecOptions {
@@ -60,6 +60,7 @@ export class ToolHost implements AsyncDisposable {
   readonly #box: Box;
   readonly #options: HostOptions;
   readonly #calls = new Map<string, PromiseWithResolvers<unknown>>();
+  readonly #unsent: HostRequest[] = [];
   readonly #hungUp = new AbortController();
   readonly #closed: AbortSignal;
   #listening: Disposable | undefined;
@@ -67,6 +68,7 @@ export class ToolHost implements AsyncDisposable {
   #connection: Promise<Socket> | undefined;
   #socket: Socket | undefined;
   #killed: Promise<void> | undefined;
+  #untold: string | undefined;
   #unanswered = 0;
 
   private constructor(box: Box, options: HostOptions) {
@@ -96,8 +98,9 @@ export class ToolHost implements AsyncDisposable {
     return Result.parse(await this.#call(id, { op: "again" }, signal));
   }
 
+  /** It is sent with the next request, which saves waking the box. */
   forget(id: string): void {
-    this.#send({ id, op: "forget" });
+    this.#unsent.push({ id, op: "forget" });
   }
 
   /** Runs a script of our own in the workspace and returns its output, which is as untrusted as the box. */
@@ -120,9 +123,9 @@ export class ToolHost implements AsyncDisposable {
   }
 
   /** Kills all that runs in the box. Calls in flight fail with `why`, and the next one starts it again. */
-  async interrupt(why: string): Promise<void> {
+  async interrupt(why: string, whileDown?: () => Promise<void>): Promise<void> {
     this.#drop(this.#socket, why);
-    await (this.#killed = this.#kill());
+    await (this.#killed = this.#kill().then(whileDown));
   }
 
   async #kill(): Promise<void> {
@@ -146,7 +149,8 @@ export class ToolHost implements AsyncDisposable {
   }
 
   #send(request: HostRequest): void {
-    if (!this.#closed.aborted) this.#socket?.write(`${JSON.stringify(request)}\n`);
+    const lines = [...this.#unsent.splice(0), request].map((one) => `${JSON.stringify(one)}\n`);
+    if (!this.#closed.aborted) this.#socket?.write(lines.join(""));
   }
 
   #connect(how = () => this.#restart()): Promise<Socket> {
@@ -172,7 +176,8 @@ export class ToolHost implements AsyncDisposable {
     this.#socket = undefined;
     await this.#killed?.catch(() => {});
     await this.#kill();
-    this.#options.onRestart?.();
+    this.#options.onRestart?.(this.#untold);
+    this.#untold = undefined;
     return this.#start();
   }
 
@@ -235,6 +240,7 @@ export class ToolHost implements AsyncDisposable {
     if (!socket || socket !== this.#socket) return;
     socket.destroy();
     this.#socket = this.#connection = undefined;
+    this.#untold = this.#calls.size === 0 ? why : undefined;
     const error = new Error(`Interrupted: ${why}. Its files are kept, but its processes are gone.`);
     for (const call of this.#calls.values()) call.reject(error);
   }

@@ -61,8 +61,18 @@ export class Trees {
     for (const { dir } of (await this.#all(repoId)).slice(1)) await this.#remove(dir);
   }
 
-  /** Removes the least recently used repositories until the rest fit. A mirror that a box has mounted stays. */
-  async evict(budgetBytes: number, now: number, borrowed: () => Promise<Set<string>>): Promise<void> {
+  /** Removes all that this host has of a repository. A run of it that is live here fails. */
+  async purge(repoId: number): Promise<void> {
+    for (const dir of [this.mirrorOf(repoId), ...(await this.#all(repoId)).map((tree) => tree.dir)])
+      await this.#remove(dir);
+  }
+
+  /** Removes the least recently used repositories until the rest fit, and any long idle. A mirror that a box has mounted stays. */
+  async evict(
+    budget: { bytes: number; idleMs: number },
+    now: number,
+    borrowed: () => Promise<Set<string>>,
+  ): Promise<void> {
     const ids = (await readdir(this.#data.mirrors))
       .filter((name) => /^\d+\.git$/.test(name))
       .map((name) => Number.parseInt(name));
@@ -81,8 +91,8 @@ export class Trees {
       });
     }
     let total = sum(residents.map(({ treeBytes, mirrorBytes }) => treeBytes + mirrorBytes));
-    for (const { id, trees, treeBytes, mirrorBytes } of residents.toSorted((a, b) => a.used - b.used)) {
-      if (total <= budgetBytes) return;
+    for (const { id, trees, used, treeBytes, mirrorBytes } of residents.toSorted((a, b) => a.used - b.used)) {
+      if (total <= budget.bytes && now - used < budget.idleMs) return;
       for (const { dir } of trees) await this.#remove(dir);
       total -= treeBytes;
       const mirror = this.mirrorOf(id);

@@ -27,7 +27,7 @@ export class WorkBox implements AsyncDisposable {
     const { signal } = parts.adopt(new AbortController(), (watching) => watching.abort());
     const opened = new WorkBox(box, host, parts.move());
     // It ends when the box is closed, removed or another worker's.
-    watchDisk(box, options.clock, signal, () => opened.#overflow()).catch(() => {});
+    watchDisk(box, options.clock, signal, (whileDown) => opened.#overflow(whileDown)).catch(() => {});
     return opened;
   }
 
@@ -38,10 +38,11 @@ export class WorkBox implements AsyncDisposable {
       : `The box went over ${diskCap(this.box.limits)} ${MOST_OVERFLOWS} times, so it runs no more commands.`;
   }
 
-  #overflow(): Promise<void> {
+  #overflow(whileDown: () => Promise<void>): Promise<void> {
     this.#overflows++;
     return this.host.interrupt(
       `the box went over ${diskCap(this.box.limits)}, so delete some before you go on`,
+      whileDown,
     );
   }
 

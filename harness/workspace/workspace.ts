@@ -62,10 +62,12 @@ export class Workspace {
     };
     const run: Tool["run"] = ({ id, args }, signal) =>
       answer(signal, async ({ work, preparation }) => {
-        if (writes && work.refusal) throw new Error(work.refusal);
-        // Edits wait too, so that the set-up neither sees them nor undoes them.
-        if (writes) await preparation.install(signal);
-        if (name === "bash") await preparation.start(signal);
+        if (writes) {
+          if (work.refusal) throw new Error(work.refusal);
+          // Edits wait too, or they would be taken for what these steps leave behind.
+          await preparation.install(signal);
+          await preparation.start(signal);
+        }
         return work.host.tool(id, name, args, signal);
       });
     return {
@@ -90,9 +92,9 @@ export class Workspace {
     return (await this.shell("git status --porcelain | head -n 20", [], signal)).toString().trimEnd();
   }
 
-  /** Commits whatever is uncommitted, without the repository's hooks. */
+  /** Commits whatever is uncommitted, without the repository's hooks. A command that was cut short may have left locks. */
   async commitAll(message: string, signal: AbortSignal): Promise<void> {
-    const script = `git add --all; git diff --cached --quiet || git -c core.hooksPath=/dev/null commit --quiet -m "$1"`;
+    const script = `rm -f .git/index.lock .git/HEAD.lock; git add --all; git diff --cached --quiet || git -c core.hooksPath=/dev/null commit --quiet -m "$1"`;
     await this.shell(script, [message], signal);
   }
 
@@ -134,7 +136,7 @@ export class Workspace {
 
   /** Saves the work, in the background, as it stands when the session has `lines` lines. */
   checkpoint(lines: number): void {
-    this.#inBackground(({ checkpoints }) => checkpoints.take(lines));
+    this.#inBackground(({ checkpoints }) => checkpoints.takeSoon(lines));
   }
 
   /** The remote has `head` now, so the checkpoint can let go of it. */

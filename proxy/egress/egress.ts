@@ -11,7 +11,7 @@ import { messageOf } from "../../queue/errors.ts";
 import { type AddressGuard, AddressRefusedError } from "../address-guard.ts";
 import { plainHost, portOf } from "../hosts.ts";
 import type { Authority } from "./authority.ts";
-import { decide, mayReach, type Policy } from "./policy.ts";
+import { decide, mayTunnel, type Policy } from "./policy.ts";
 
 const TLS_HANDSHAKE = 0x16;
 const MOST_CONNECTIONS = 256;
@@ -69,7 +69,7 @@ export class Egress implements Disposable {
       socket.on("error", () => {});
       const url = URL.parse(`https://${request.url}`);
       if (!url) return void socket.end("HTTP/1.1 400 Bad Request\r\n\r\n");
-      if (!mayReach(policy, url)) {
+      if (!mayTunnel(policy, url)) {
         onRefused(url.host);
         return void socket.end(
           `HTTP/1.1 403 ${unlisted(url)}\r\nconnection: close\r\ncontent-length: 0\r\n\r\n`,

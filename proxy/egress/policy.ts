@@ -1,4 +1,5 @@
 import type { IncomingHttpHeaders } from "node:http";
+import { unescape } from "node:querystring";
 import { isListed, plainHost, portOf } from "../hosts.ts";
 
 export const PUBLIC_REGISTRIES = [
@@ -25,6 +26,12 @@ export const PUBLIC_REGISTRIES = [
   "repo.hex.pm",
 ];
 
+/** The Go proxy sends its larger modules from here. Anyone can own the rest of that host. */
+export const PUBLIC_PLACES = [new URL("https://storage.googleapis.com/proxy-golang-org-prod/")];
+
+/** Where Artifactory and npm hand a caller's credentials back. */
+const TELLS_SECRETS =
+  /\/api\/npm\/(auth|[^/]+\/auth\/[^/]+)\/?$|\/(api\/security|access\/api)\/|\/-\/npm\/v1\/tokens/i;
 /** Two ways of asking for a download that need a body: git's fetch, and npm's audit. */
 const READING_POSTS = /\/git-upload-pack$|\/-\/npm\/v1\/security\/(advisories\/bulk|audits(\/quick)?)$/;
 /** No credentials of the box's own, and nothing that a server could take for another method or host. */
@@ -39,6 +46,8 @@ export interface Registry {
 /** What one box may download. */
 export interface Policy {
   hosts: string[];
+  /** Allowed without the rest of their hosts. */
+  places: URL[];
   registries: Registry[];
 }
 
@@ -48,7 +57,11 @@ export function hostPatternOf(url: URL): string {
   return `${url.hostname}:${portOf(url)}`;
 }
 
-export function mayReach({ hosts, registries }: Policy, url: URL): boolean {
+export function mayTunnel(policy: Policy, url: URL): boolean {
+  return mayReach(policy, url) || policy.places.some(({ origin }) => origin === url.origin);
+}
+
+function mayReach({ hosts, registries }: Policy, url: URL): boolean {
   return isListed(
     [...hosts, ...registries.map((registry) => hostPatternOf(registry.url))],
     url.hostname,
@@ -57,7 +70,8 @@ export function mayReach({ hosts, registries }: Policy, url: URL): boolean {
 }
 
 export function decide(policy: Policy, method: string, url: URL, given: IncomingHttpHeaders): Decision {
-  if (!mayReach(policy, url)) return { kind: "unlisted" };
+  if (!mayReach(policy, url) && !policy.places.some((place) => isBelow(url, place)))
+    return { kind: "unlisted" };
   const hasBody = Number(given["content-length"] ?? 0) > 0 || given["transfer-encoding"] !== undefined;
   const reads =
     method === "POST"
@@ -67,7 +81,9 @@ export function decide(policy: Policy, method: string, url: URL, given: Incoming
 
   const headers = Object.fromEntries(Object.entries(given).filter(([name]) => PASSED_ON.test(name)));
   const [registry] = policy.registries
-    .filter((one) => isBelow(url, one.url))
+    .filter(
+      (one) => isBelow(url, one.url) && !TELLS_SECRETS.test(unescape(url.pathname).replaceAll(/\/+/g, "/")),
+    )
     .toSorted((a, b) => b.url.href.length - a.url.href.length);
   return {
     kind: "allowed",

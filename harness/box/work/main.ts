@@ -1,5 +1,5 @@
 // The work box's program. It dials the worker and runs what it is sent.
-import { mkdirSync } from "node:fs";
+import { globSync, mkdirSync, rmSync } from "node:fs";
 import { connect } from "node:net";
 import { inBox } from "../layout.ts";
 import { LineSplitter } from "../lines.ts";
@@ -19,6 +19,9 @@ const USUAL = {
 };
 
 mkdirSync(inBox.home, { recursive: true });
+// Nothing else runs yet, so any lock is from before the box died.
+for (const lock of globSync(`${inBox.workspace}/.git/{*,refs/**/*}.lock`))
+  rmSync(lock, { force: true, recursive: true });
 // Set only now, so that they reach commands and leave this program alone.
 const { env = {}, path: first = [] }: Partial<Surroundings> = JSON.parse(
   process.env.SWITCHBOARD_SURROUNDINGS ?? "{}",

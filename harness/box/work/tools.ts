@@ -17,13 +17,16 @@ interface Runnable {
 }
 
 const { workspace } = inBox;
+/** When memory runs out, the command is what dies. */
+const DIES_FIRST = "echo 1000 2>/dev/null >/proc/self/oom_score_adj";
+/** `cat` dies at the timeout, so no stray child holds the pipe. It costs a process, which other calls are spared. */
+const timedBash: Runnable = pi.createBashToolDefinition(workspace, {
+  commandPrefix: `${DIES_FIRST}; exec > >(exec cat) 2>&1`,
+});
 const tools: Record<WorkspaceToolName, Runnable> = {
   // Resizing here would hold this process at several times its size. pi does it in the agent box.
   read: pi.createReadToolDefinition(workspace, { autoResizeImages: false }),
-  bash: pi.createBashToolDefinition(workspace, {
-    // When memory runs out, the command is what dies. And `cat` dies at a timeout, so no stray child holds the pipe.
-    commandPrefix: "echo 1000 2>/dev/null >/proc/self/oom_score_adj; exec > >(exec cat) 2>&1",
-  }),
+  bash: pi.createBashToolDefinition(workspace, { commandPrefix: `${DIES_FIRST}; exec 2>&1` }),
   edit: pi.createEditToolDefinition(workspace),
   write: pi.createWriteToolDefinition(workspace),
   grep: pi.createGrepToolDefinition(workspace),
@@ -36,13 +39,8 @@ export async function runTool(
   args: unknown,
   signal: AbortSignal,
 ): Promise<ToolResult> {
-  const { content, isError } = await tools[name].execute(
-    "",
-    args as never,
-    signal,
-    undefined,
-    undefined as never,
-  );
+  const tool = name === "bash" && Object.hasOwn(Object(args), "timeout") ? timedBash : tools[name];
+  const { content, isError } = await tool.execute("", args as never, signal, undefined, undefined as never);
   return { content, isError };
 }
 
