@@ -22,6 +22,8 @@ export interface Admission {
   config: OperatorConfig;
   models: Models;
   observers: Observer[];
+  /** The address of a run's page, if there is one. */
+  runUrl(this: void, id: string): string | undefined;
   secrets: Secrets;
   clock: Clock;
   log: Logger;

@@ -55,13 +55,17 @@ export async function startRun(
   return run;
 }
 
-async function sayQueued(run: Run, { runs, redis, clock }: Admission): Promise<void> {
+async function sayQueued(run: Run, { runs, redis, clock, runUrl }: Admission): Promise<void> {
   const [live, ...waiting] = await runs.inLane(run.lane);
   const isWaiting = live?.run.id === run.id ? !live.begun : waiting.some((one) => one.run.id === run.id);
   const willBeRead = live?.begun && canSteer(run, live.run);
   if (!isWaiting || willBeRead || !(await mayWriteStatus(redis, run, clock.now()))) return;
+  const url = runUrl(run.id);
   await runs.announce(run, [
-    { kind: "status", body: "Queued. This starts when a worker, and this thread, are free." },
+    {
+      kind: "status",
+      body: `${url ? `[Queued](${url})` : "Queued"}. This starts when a worker, and this thread, are free.`,
+    },
   ]);
 }
 

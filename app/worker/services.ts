@@ -8,7 +8,7 @@ import type { Attempt, Outcome } from "../channels/channel.ts";
 import type { Fleet } from "./fleet.ts";
 
 /** What a worker process has, and every run in it shares. */
-export interface Services extends Admission, Pick<RunContext, "env" | "runUrl" | "network"> {
+export interface Services extends Admission, Pick<RunContext, "env" | "network"> {
   signals: Signals;
   boxes: BoxHost;
   fleet: Fleet;

@@ -92,7 +92,7 @@ test.each([
   await first.reached;
   await followUp(issue, text, by);
   await world.advance(11_000);
-  await eventually(() => issue.answers.some((body) => body.startsWith("Queued")));
+  await eventually(() => issue.answers.some((body) => body.includes("Queued")));
   first.release();
   await world.idle();
   expect(issue.answers.map((body) => body.split("\n")[0])).toEqual(["First.", "Second."]);
