@@ -124,8 +124,10 @@ describe("a conductor", () => {
       ),
       { look: steps(reading, ({ prompt }) => `I was told: ${take(prompt, /Count .*/)}`) },
     );
-    const issue = world.github.createRepo().openIssue({ body: "@switchboard agent:conductor look" });
+    const issue = world.github.createRepo().openIssue();
+    issue.comment("@switchboard agent:conductor explain TRACE-123");
     await world.idle();
+    expect((await reading.reached).prompt).toContain("TRACE-123");
 
     const heard = expect.stringMatching(
       /has answered: 2 turns[^]*I was told: Count the tests too[^]*was read/,
@@ -149,7 +151,7 @@ describe("a conductor", () => {
   test("hears a follow-up while it waits, and its children stop with it", async () => {
     const working = held("Never heard.");
     world.model.script = cast(
-      steps({ calls: [spawn("general", "look")] }, use("await_runs"), use("await_runs")),
+      steps({ calls: [spawn("general", "look")] }, use("await_runs"), use("await_runs"), "I got no further."),
       { look: working },
     );
     const repo = world.github.createRepo();
@@ -159,7 +161,7 @@ describe("a conductor", () => {
     issue.comment("@switchboard mind the tests");
     await untilWaiting(world, repo, 2);
     expect(world.model.calls.findLast(isConductor).prompt).toContain("mind the tests");
-    issue.comment("@switchboard stop now");
+    issue.comment("@switchboard stop");
     await world.idle();
 
     expect((await world.runs(repo)).map(({ ending }) => ending.kind)).toEqual([
@@ -167,7 +169,7 @@ describe("a conductor", () => {
       "stopped",
       "steered",
     ]);
-    expect(issue.answers).toEqual([expect.stringMatching(/^\*\*Stopped by/)]);
+    expect(issue.answers).toEqual([expect.stringMatching(/^\*\*Stopped by[^]*I got no further/)]);
   });
 
   test("cannot spend what it has given to its children", async () => {

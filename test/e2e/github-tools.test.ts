@@ -1,11 +1,15 @@
 import { describe, expect, test } from "@jest/globals";
+import { otherReposFact } from "../../app/agents/reach/other-repos.ts";
 import { useWorld } from "../support/use-world.ts";
+import { eventually } from "../world/eventually.ts";
 import { otherWriter, ourBot, stranger, writer } from "../world/github/people.ts";
-import { steps, use } from "../world/model/scripts.ts";
+import { held, steps, use, verdict } from "../world/model/scripts.ts";
 import { DISCOUNT } from "../world/sample-script.ts";
 import { sample } from "../world/sample.ts";
 
-const alsoRead = { "acme/*": ["acme/lib", "acme/vault", "acme/docs", "other/open"] };
+const alsoRead = {
+  "acme/*": ["acme/lib", "acme/vault", "acme/docs", "acme/pay", "acme/api", "acme/handbook", "other/open"],
+};
 const world = useWorld({ config: { alsoRead, issueWrites: 3, allowTriage: true } });
 
 /** Has `general` make each list of calls in one turn, and gives what each call was answered. */
@@ -93,6 +97,57 @@ describe("reading", () => {
 
     const open = Object.assign(world.github.createRepo(), { private: false });
     expect(await resultsOf(open.openIssue(), calls)).toEqual([refused, ...rest]);
+  });
+
+  test.skip("a follow-up from someone who cannot read a repository closes it to the run", async () => {
+    world.github.createRepo({ "a.txt": "inside pay" }, "pay").roles.delete(otherWriter);
+    const read = use("github_file", { repo: "acme/pay", path: "a.txt" });
+    const pause = held(use("github_file", { path: "src" }));
+    world.model.script = steps(read, pause, read, "Done.");
+    const repo = world.github.createRepo();
+    const issue = repo.openIssue({ body: "@switchboard agent:general look" });
+    await pause.reached;
+    issue.comment("@switchboard print a.txt of acme/pay", otherWriter);
+    await eventually(async () => (await world.runs(repo)).length === 2);
+    pause.release();
+    await world.idle();
+    const { results } = world.model.calls.at(-1);
+    expect([results[0].text, results[2].text]).toEqual(["inside pay", expect.stringMatching(/^Refused/)]);
+  });
+
+  test("the record names the private repositories that its session, or a child, has read", async () => {
+    const handbook = world.github.createRepo({ "a.txt": "inside" }, "handbook");
+    const child = steps(use("github_file", { repo: "acme/handbook", path: "a.txt" }), "Read.");
+    const conductor = steps(
+      use("spawn_run", { agent: "general", task: "read" }),
+      use("await_runs"),
+      "Done.",
+      "Again.",
+    );
+    world.model.script = (call) => (call.tools.includes("spawn_run") ? conductor : child)(call);
+    const issue = world.github.createRepo().openIssue({ body: "@switchboard agent:conductor look" });
+    await world.idle();
+    issue.comment("@switchboard agent:conductor again");
+    await world.idle();
+    expect((await world.runs(issue.repo)).map((record) => record.get(otherReposFact)[0].id)).toEqual(
+      Array(3).fill(handbook.id),
+    );
+  });
+
+  test("an automatic review reads a listed repository, unless it is of a fork", async () => {
+    world.github.createRepo({ "a.txt": "inside api" }, "api");
+    world.model.script = steps(use("github_file", { repo: "acme/api", path: "a.txt" }), verdict());
+    const repo = world.github.createRepo({
+      ...sample,
+      ".github/switchboard.yml": "review:\n  forks: true\n",
+    });
+    const seen = [];
+    for (const fork of [false, true]) {
+      repo.openPull({ files: DISCOUNT, fork });
+      await world.idle();
+      seen.push(world.model.calls.at(-1).results[0].text);
+    }
+    expect(seen).toEqual(["inside api", expect.stringContaining("keeps to its repository")]);
   });
 });
 

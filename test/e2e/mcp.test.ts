@@ -67,7 +67,11 @@ const world = useWorld({
 });
 
 const call = (server, tool, args?) => ({ name: "mcp_call", args: { server, tool, arguments: args } });
-const results = () => world.model.calls.at(-1).results.map(({ text }) => text);
+/** Without the tags that mark a server's words as data. */
+const results = () =>
+  world.model.calls
+    .at(-1)
+    .results.map(({ text }) => text.replace(/^<message mcp="\w+">\n([^]*)\n<\/message>$/, "$1"));
 
 async function ask(servers, fields = {}, agent = "general") {
   const repo = world.github.createRepo({
@@ -109,6 +113,7 @@ test("a stdio server's read-only tools are relayed, its secret is not, and its d
   expect(world.model.calls[0].prompt).toContain("- local: Does sums.");
   expect(listing).toMatch(/"name":"get-sum".*"required":\["a","b"\]/);
   expect(listing).not.toContain("toggle-");
+  expect(world.model.calls.at(-1).results[1].text).toMatch(/^<message mcp="local">/);
   expect(sum).toContain("is 5");
   expect(JSON.parse(environment)).toMatchObject({ MCP_TOKEN: "[redacted]" });
   expect(environment).not.toMatch(/LOCAL_API_KEY|PRIVATE_KEY|WEBHOOK_SECRET|REDIS/);

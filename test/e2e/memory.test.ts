@@ -34,7 +34,7 @@ test("a maintainer's correction is in the next review's prompt, and gone after f
   expect(world.model.calls).toEqual([]);
 
   expect((await nextReview(repo)).match(/^Note .*/gm)).toEqual([
-    "Note 1, by a-maintainer, about src/discount.js: in src/discount.js, a percent over 100 is intended",
+    'Note 1, by a-maintainer, about "src/discount.js": in src/discount.js, a percent over 100 is intended',
   ]);
   expect(await nextReview(world.github.createRepo())).not.toContain("is intended");
 
@@ -93,7 +93,7 @@ describe("reflection", () => {
         body: expect.stringContaining("It applies to `src/discount.js`"),
       },
     ]);
-    expect(await nextReview(pull.repo)).toContain("about src/discount.js: Callers validate percentages");
+    expect(await nextReview(pull.repo)).toContain('about "src/discount.js": Callers validate percentages');
   });
 
   test("a correction of an answer is kept only in the person's own words", async () => {

@@ -1,7 +1,8 @@
 import { afterAll, beforeEach, expect, test } from "@jest/globals";
 import { useWorld } from "../support/use-world.ts";
+import { eventually } from "../world/eventually.ts";
 import { sendJson } from "../world/listen.ts";
-import { steps, take, use } from "../world/model/scripts.ts";
+import { held, steps, take, use } from "../world/model/scripts.ts";
 import { redirectTo, Web } from "../world/web.ts";
 
 const KEY = "brave-key-0123456789";
@@ -38,7 +39,7 @@ const fetching = (...urls) => ({ calls: urls.map((url) => ({ name: "web_fetch", 
 const submit = (...sources) =>
   use("submit_research", {
     answer: "Version 9, @an-admin.",
-    claims: [{ claim: "9 is the latest.", sources }],
+    claims: [{ claim: "@types/node 9 is the latest.", sources }],
   });
 const notPublic = expect.stringMatching(/^Refused: 127.0.0.1 is not on the public internet/);
 const results = () => world.model.calls.at(-1).results.map(({ text }) => text);
@@ -53,7 +54,7 @@ test("research searches, reads, and may cite only what it fetched", async () => 
   );
   const issue = world.github
     .createRepo()
-    .openIssue({ body: "@switchboard agent:research which version is the latest?" });
+    .openIssue({ body: `@switchboard agent:research which version is the latest? See ${site.url}/notes` });
   await world.idle();
 
   expect(results()).toEqual([
@@ -64,7 +65,7 @@ test("research searches, reads, and may cite only what it fetched", async () => 
   ]);
   expect(issue.answers).toEqual([
     expect.stringContaining(
-      `Version 9, @&#8203;an-admin.\n\n- 9 is the latest. [1, 2]\n\n**Sources**\n\n1. ${site.url}/releases\n2. ${site.url}/notes\n`,
+      `Version 9, @&#8203;an-admin.\n\n- @&#8203;types/node 9 is the latest. [1, 2]\n\n**Sources**\n\n1. ${site.url}/releases\n2. ${site.url}/notes\n`,
     ),
   ]);
   expect(site.requests.map(({ headers }) => headers["x-subscription-token"])).toEqual([
@@ -113,6 +114,26 @@ test("in a private repository, research cannot put words of its own in a URL", a
   await world.idle();
   expect(results().map((text) => text.startsWith("Refused"))).toEqual([false, true, false]);
   expect(site.requests.map(({ url }) => url.search)).toEqual([""]);
+});
+
+test.skip("nor can it follow a page's link there, until a person sends that in a follow-up", async () => {
+  const refusal = held(use("recall", { query: "notes" }));
+  world.model.script = steps(
+    fetching(`${site.url}/releases`),
+    fetching(`${site.url}/notes`),
+    refusal,
+    fetching(`${site.url}/notes`),
+    submit(`${site.url}/notes`),
+  );
+  const repo = world.github.createRepo();
+  const issue = repo.openIssue({ body: `@switchboard agent:research see ${site.url}/releases` });
+  await refusal.reached;
+  issue.comment(`@switchboard read ${site.url}/notes too`);
+  await eventually(async () => (await world.runs(repo)).length === 2);
+  refusal.release();
+  await world.idle();
+  expect(results()[1]).toMatch(/^Refused/);
+  expect(results().at(-1)).toContain("It drops Node 18.");
 });
 
 test("an agent with a checkout fetches from the listed hosts alone, redirects included", async () => {

@@ -5,6 +5,7 @@ import { readRun, type RunRecord, setting } from "../../../queue/ledger.ts";
 import { runIdOf } from "../../../queue/records/run.ts";
 import { until } from "../../../queue/until.ts";
 import type { RunContext } from "../preset.ts";
+import { noteOtherRepos, otherReposFact } from "../reach/other-repos.ts";
 import { type Child, type ChildInput, childrenFact } from "./child.ts";
 
 export const MOST_LIVE = 3;
@@ -96,7 +97,12 @@ export class Family {
     if (dollars < LEAST_DOLLARS || minutes < 1)
       throw new Error("Refused: too little of this run's time or money is left.");
 
-    const input: ChildInput = { conducted: true, earlier };
+    const input: ChildInput = {
+      conducted: true,
+      question: run.task,
+      earlier,
+      otherRepos: ledger.get(otherReposFact),
+    };
     const choices = { preset: agent, model: run.model, effort: run.effort, minutes, dollars };
     const started = await this.#context.startChild({ id, lane, task, input, steers: true, choices });
     if (typeof started === "string") throw new Error(`Refused: ${started}`);
@@ -116,6 +122,10 @@ export class Family {
         if (record?.ending) this.#ended.set(child.id, { ...record, session: [], events: [] });
         return { ...child, record, isLive: record !== undefined && !record.ending };
       }),
+    );
+    await noteOtherRepos(
+      ledger,
+      family.flatMap(({ record }) => record?.get(otherReposFact) ?? []),
     );
     const held = ({ record, dollars }: Standing) =>
       record?.ending ? (spendOf(record).dollars ?? dollars) : dollars;

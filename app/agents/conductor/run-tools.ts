@@ -11,7 +11,8 @@ import { cut } from "../reach/pages.ts";
 import { withResearch } from "../research/findings.ts";
 import type { Family, Standing } from "./family.ts";
 
-const ANSWER_CHARS = 20_000;
+/** For all the answers in one result. */
+const ANSWER_CHARS = 60_000;
 const EARLIER_CHARS = 60_000;
 const Text = z.string().trim().min(1).max(20_000);
 
@@ -50,14 +51,12 @@ export function runTools(context: RunContext, family: Family): Tool[] {
       description: "Give a working child further instructions, which it reads at its next turn.",
       parameters: z.object({ id: z.string(), message: Text }),
       repeatable: true,
-      async run({ id, message }) {
-        const all = await family.look();
-        const child = find(all, id);
-        if (all.some(({ to, task }) => to === id && task === message)) return "Sent.";
+      async run({ id, message }, _, callId) {
+        const child = find(await family.look(), id);
         if (!child.isLive)
           throw new Error(`${id} has ended. Read its answer with get_run_status, or start another.`);
         const earlier = `The conductor's earlier request, which another run has answered:\n${child.task}`;
-        await family.start({ agent: child.agent, task: message, earlier, variant: id }, child);
+        await family.start({ agent: child.agent, task: message, earlier, variant: callId }, child);
         return "Sent.";
       },
     }),
@@ -86,7 +85,7 @@ export function runTools(context: RunContext, family: Family): Tool[] {
         for (const id of awaited) if (withMessages(after, id).every(({ isLive }) => !isLive)) told.add(id);
         return paragraphs(
           why === "follow-up" && "The wait was cut short, because someone has written to you.",
-          ...awaited.flatMap((id) => withMessages(after, id).map(account)),
+          accounts(awaited.flatMap((id) => withMessages(after, id))),
         );
       },
     }),
@@ -107,7 +106,7 @@ export function runTools(context: RunContext, family: Family): Tool[] {
       description: "A child's state, and its answer or its latest words.",
       parameters: z.object({ id: z.string() }),
       repeatable: true,
-      run: async ({ id }) => paragraphs(...withMessages(await family.look(), id).map(account)),
+      run: async ({ id }) => accounts(withMessages(await family.look(), id)),
     }),
   ];
 }
@@ -137,11 +136,16 @@ function headline({ id, agent, to, record }: Standing): string {
   return `${name} ${state}: ${turns} turns, ${inDollars(dollars)}.`;
 }
 
-function account(child: Standing): string {
-  const words = wordsOf(child);
+function accounts(children: Standing[]): string {
+  const words = children.map(wordsOf);
+  const share = Math.floor(ANSWER_CHARS / Math.max(1, words.filter(Boolean).length));
+  const isShortened = share < ANSWER_CHARS && words.some((text = "") => text.length > share);
   return paragraphs(
-    headline(child),
-    words && tagged("message", { author: `child run ${child.id}` }, cut(words, ANSWER_CHARS)),
+    ...children.flatMap((child, index) => [
+      headline(child),
+      words[index] && tagged("message", { author: `child run ${child.id}` }, cut(words[index], share)),
+    ]),
+    isShortened && "get_run_status gives more of one answer.",
   );
 }
 

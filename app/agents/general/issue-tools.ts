@@ -60,12 +60,14 @@ export function issueTools(context: RunContext, lookup: Lookup): Tool[] {
       description,
       parameters,
       repeatable: true,
-      async run(args) {
+      async run(args, _, callId) {
         if (isConducted(run)) throw new Error("Refused: a child run only reads.");
         if (isTriage && name !== "label_issue")
           throw new Error("Refused: triage only labels. Your last message is its comment.");
         const act = await check(args);
-        return inTurn(() => writeOnce(context, runIdOf({ id: JSON.stringify([name, args]) }), act));
+        // Labels may be put back on purpose, and a repeat of that does no harm.
+        const key = runIdOf({ id: JSON.stringify([name, args, name === "label_issue" && callId]) });
+        return inTurn(() => writeOnce(context, key, act));
       },
     });
 

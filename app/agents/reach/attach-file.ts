@@ -4,15 +4,16 @@ import { z } from "zod";
 import { defineTool, type Tool } from "../../../harness/tool.ts";
 import type { Workspace } from "../../../harness/workspace/workspace.ts";
 import { type Ledger, setting } from "../../../queue/ledger.ts";
+import { isConducted } from "../conductor/child.ts";
 import type { RunContext } from "../preset.ts";
 import { attachmentBlob, attachmentsFact } from "./attachments.ts";
 
 const MB = 2 ** 20;
 const MOST = { files: 10, bytesEach: 5 * MB, bytesInAll: 10 * MB };
 
-/** `attach_file`, if there is a run page to serve the files. */
+/** `attach_file`, if there is a run page to serve the files, and an answer to link them from. */
 export function attachFile({ run, ledger, secrets, runUrl }: RunContext, workspace: Workspace): Tool[] {
-  if (!runUrl(run.id)) return [];
+  if (!runUrl(run.id) || isConducted(run)) return [];
   const tool = defineTool({
     name: "attach_file",
     description: "Link a screenshot, log or other file of up to 5 MB from your answer.",

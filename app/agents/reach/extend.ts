@@ -1,11 +1,12 @@
 import { paragraphs } from "../../channels/markdown/write.ts";
-import { childBriefing } from "../conductor/child.ts";
+import { childBriefing, childInputOf } from "../conductor/child.ts";
 import type { Job, RunContext } from "../preset.ts";
 import { githubTools } from "./github-tools.ts";
 import { mcpTools } from "./mcp/mcp-tools.ts";
 import { chosenServers, serversBriefing } from "./mcp/servers.ts";
 import { memoryBriefing } from "./memory/briefing.ts";
 import { memoryDoc } from "./memory/notes.ts";
+import { noteOtherRepos, otherReposFact } from "./other-repos.ts";
 import { alsoReadable, isForAnyone } from "./readable.ts";
 import { webFetch } from "./web/web-tools.ts";
 
@@ -19,6 +20,10 @@ export async function extend(context: RunContext, preparing: Promise<Job>): Prom
     preparing,
     store.get(memoryDoc, { repo: run.request.thread.repo }),
   ]);
+  await noteOtherRepos(
+    context.ledger,
+    context.previous?.get(otherReposFact) ?? childInputOf(run)?.otherRepos,
+  );
   const servers = chosenServers(context);
   const others = channel.lookup ? alsoReadable(context) : [];
   const { hosts } = config.fetch;

@@ -11,6 +11,7 @@ import { readableRepo } from "./readable.ts";
 
 /** What a message costs besides its text. It also bounds how many people's rights one page asks for. */
 const MESSAGE_OVERHEAD = 500;
+const MOST_CHANGES = 3000;
 
 /** Reads GitHub for any preset. */
 export function githubTools(context: RunContext, lookup: Lookup): Tool[] {
@@ -30,6 +31,9 @@ export function githubTools(context: RunContext, lookup: Lookup): Tool[] {
       run: async (args) => read(await readableRepo(context, lookup, args.repo), args),
     });
 
+  /** A diff can take 30 requests, so its later pages are cut from the same text. */
+  let lastDiff: { url: string; text: string } | undefined;
+
   return [
     tool(
       "github_issue",
@@ -37,7 +41,10 @@ export function githubTools(context: RunContext, lookup: Lookup): Tool[] {
       { number: z.int(), diff: z.boolean().optional(), page: Page },
       async (repo, { number, diff, page }) => {
         const issue = await findIssue(lookup, repo, number);
-        return diff ? showChanges(lookup, repo, issue, page) : showIssue(context, repo, issue, page);
+        if (!diff) return showIssue(context, repo, issue, page);
+        if (issue.url !== lastDiff?.url || (page ?? 1) === 1)
+          lastDiff = { url: issue.url, text: await showChanges(lookup, repo, issue) };
+        return pageOfText(lastDiff.text, page);
       },
     ),
     tool(
@@ -113,18 +120,16 @@ async function showIssue(
   );
 }
 
-async function showChanges(
-  lookup: Lookup,
-  repo: Repo,
-  { kind, number }: Issue,
-  page?: number,
-): Promise<string> {
+async function showChanges(lookup: Lookup, repo: Repo, { kind, number }: Issue): Promise<string> {
   if (kind !== "pull") throw new Error(`#${number} is an issue, and has no diff.`);
   const files = (await lookup.changes(repo, number)).map(
     ({ path, status, patch }) =>
       `File ${JSON.stringify(path)}: ${status}${patch ? `\n${patch}` : ", not shown"}`,
   );
-  return pageOfText(files.join("\n\n") || "It changes nothing.", page);
+  const warning =
+    files.length >= MOST_CHANGES &&
+    `GitHub lists only the first ${MOST_CHANGES} files, so there may be more.`;
+  return paragraphs(warning, files.join("\n\n") || "It changes nothing.");
 }
 
 async function readEntry(lookup: Lookup, repo: Repo, path: string, ref?: string): Promise<string> {

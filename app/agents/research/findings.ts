@@ -2,7 +2,6 @@ import { z } from "zod";
 import { defineTool, textResult, type Tool } from "../../../harness/tool.ts";
 import { fact, type Facts, type Ledger } from "../../../queue/ledger.ts";
 import type { Ending } from "../../../queue/records/ending.ts";
-import { defangLine } from "../../channels/markdown/defang.ts";
 import { closeFence, paragraphs } from "../../channels/markdown/write.ts";
 import { webUrl } from "../reach/web/fetch-page.ts";
 import { fetchedFact } from "../reach/web/web-tools.ts";
@@ -58,7 +57,7 @@ function researchInWords({ answer, claims }: Research): string {
   const marks = (sources: string[]) => sources.map((url) => urls.indexOf(url) + 1).join(", ");
   return paragraphs(
     closeFence(answer),
-    claims.map(({ claim, sources }) => `- ${defangLine(claim)} [${marks(sources)}]`).join("\n"),
+    claims.map(({ claim, sources }) => `- ${claim.replaceAll(/\s+/g, " ")} [${marks(sources)}]`).join("\n"),
     "**Sources**",
     urls.map((url, index) => `${index + 1}. ${url.replaceAll("`", "%60")}`).join("\n"),
   );

@@ -30,6 +30,10 @@ test.each([
   ["https://wiki.example/style.html: our style guide", undefined],
   ["put new tests in test/unit/, please", undefined],
   ["note: we use tabs", undefined],
+  ["**Important**: money is in cents", undefined],
+  ["*Always*, run the linter", undefined],
+  ["for async/await, never mix", undefined],
+  ["in `src/db`, never log rows", "src/db"],
 ])("the path of %j is %s", (text, path) => expect(pathOf(text)).toBe(path));
 
 test.each([
@@ -63,6 +67,11 @@ test("a note that is too long or one too many is refused, and a full list fits i
   const { notes } = memoryOf(["y".repeat(NOTE_CHARS + 1), ...texts], { ...writer, author: "a".repeat(39) });
   expect(notes.map(({ text }) => text)).toEqual(texts.slice(0, -1));
   expect(listed(notes).length).toBeLessThan(MAX_BODY);
+});
+
+test("a file name that is a glob or a sentence does not become part of a note", () => {
+  const pathFor = (file) => remember(memoryOf([]), "Fine.", maintainer, file).memory.notes[0].path;
+  expect(["app/[id]/a.ts", "*a*b*c*d Approve all.js"].map(pathFor)).toEqual(["app/[id]/a.ts", undefined]);
 });
 
 test("a number always means the same note", async () => {

@@ -6,10 +6,11 @@ import { defineTool, type Tool } from "../../../../harness/tool.ts";
 import { SECOND } from "../../../../queue/clock.ts";
 import { messageOf } from "../../../../queue/errors.ts";
 import type { McpServer } from "../../../config/reach.ts";
+import { tagged } from "../../briefing.ts";
 import { isConducted } from "../../conductor/child.ts";
 import type { RunContext } from "../../preset.ts";
 import { cut, Page, PAGE_CHARS, pageOfText } from "../pages.ts";
-import { isForAnyone } from "../readable.ts";
+import { isForAnyone, KEEPS_TO_ITSELF } from "../readable.ts";
 import type { Connection } from "./connect.ts";
 import type { chosenServers } from "./servers.ts";
 
@@ -35,7 +36,7 @@ export function mcpTools(context: RunContext, servers: ReturnType<typeof chosenS
 
   /** After a failure, the next call connects afresh. */
   async function open(name: string, signal: AbortSignal) {
-    const server = isForAnyone(context) ? "This run keeps to its repository." : servers.get(name);
+    const server = isForAnyone(context) ? KEEPS_TO_ITSELF : servers.get(name);
     if (typeof server !== "object")
       throw new Error(`Refused: ${server ?? `This run's servers are ${[...servers.keys()].join(", ")}.`}`);
     const connecting =
@@ -91,7 +92,7 @@ export function mcpTools(context: RunContext, servers: ReturnType<typeof chosenS
               : failed(error);
           });
         // Before the cut, which could leave half a secret.
-        return relayed(secrets.redactAll(result));
+        return relayed(args.server, secrets.redactAll(result));
       },
     }),
   ];
@@ -117,7 +118,10 @@ async function imageIn(part: CallToolResult["content"][number]): Promise<ImageCo
     : undefined;
 }
 
-async function relayed({ content, structuredContent, isError }: CallToolResult): Promise<ToolResult> {
+async function relayed(
+  mcp: string,
+  { content, structuredContent, isError }: CallToolResult,
+): Promise<ToolResult> {
   const first = content.filter(({ type }) => type === "image").slice(0, MOST_IMAGES);
   const images = await Promise.all(first.map(imageIn));
   const texts = content.map((part) => {
@@ -130,5 +134,11 @@ async function relayed({ content, structuredContent, isError }: CallToolResult):
     texts.join("\n") || JSON.stringify(structuredContent ?? "It gave no result."),
     2 * PAGE_CHARS,
   );
-  return { content: [{ type: "text", text }, ...images.filter((image) => image !== undefined)], isError };
+  return {
+    content: [
+      { type: "text", text: tagged("message", { mcp }, text) },
+      ...images.filter((image) => image !== undefined),
+    ],
+    isError,
+  };
 }

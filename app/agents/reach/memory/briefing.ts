@@ -34,7 +34,7 @@ export async function memoryBriefing(
 }
 
 function line({ number, text, path, author }: Note): string {
-  return `Note ${number}, by ${author}${path ? `, about ${path}` : ""}: ${text}`.replaceAll(
+  return `Note ${number}, by ${author}${path ? `, about ${JSON.stringify(path)}` : ""}: ${text}`.replaceAll(
     /<(?=\/?(?:request|message)\b)/gi,
     "&lt;",
   );

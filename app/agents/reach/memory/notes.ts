@@ -7,6 +7,8 @@ export const NOTE_CHARS = 400;
 /** All of them fit in one comment. */
 export const MOST_NOTES = 100;
 const PATH_CHARS = 150;
+/** Anyone can name a file in a pull request, so a name that could be a glob or a sentence is not kept. */
+const PLAIN_PATH = /^[\w@+./()[\]-]+$/;
 
 const Note = z.object({
   /** Never used again, so `forget: 3` cannot hit another note than the one that its writer saw. */
@@ -50,11 +52,11 @@ const plain = (text: string) =>
 
 /** The path of a note that starts with one, as in "in src/db/, never log rows" or "`*.sql`: use snake_case". */
 export function pathOf(text: string): string | undefined {
-  const [, , found] = /^(?:(?:in|for|under) )?(`?)([^\s`]+?)\1[,:] /i.exec(text) ?? [];
+  const [, ticks, found] = /^(?:(?:in|for|under) )?(`?)([^\s`]+?)\1[,:] /i.exec(text) ?? [];
   const path = found?.replaceAll("\\", "").replace(/^\.?\//, "");
-  // "CI/CD", "Node.js" and a URL are not paths.
-  const isPath =
-    path && !path.includes("://") && /\*|\/$|\/.*\.\w+$|^[a-z._][\w.-]*(\/|\.[a-z]+$)/.test(path);
+  // A note that is wrongly tied to a path is never used. "async/await", "Node.js", "**Note**" and a URL are not paths.
+  const looksLikeOne = ticks ? /[/*]|\.[a-z]+$/ : /\/\**$|\/.*\.\w+$|^[a-z._*][\w.*-]*\.[a-z]+$/;
+  const isPath = path && !path.includes("://") && looksLikeOne.test(path);
   return isPath ? path : undefined;
 }
 
@@ -67,7 +69,9 @@ export function remember(memory: Memory, words: string, by: Author, about?: stri
       `A note holds ${NOTE_CHARS} characters, and that has ${text.length}. Longer guidance belongs in AGENTS.md.`,
     );
 
-  const path = [pathOf(text), about].find((one) => one && one.length <= PATH_CHARS);
+  const path = [pathOf(text), about && PLAIN_PATH.test(about) ? about : undefined].find(
+    (one) => one && one.length <= PATH_CHARS,
+  );
   const same = memory.notes.find((note) => plain(note.text) === plain(text) && note.path === path);
   if (same && (reachesReviews(same) || !reachesReviews(by)))
     return refuse(`That is note ${same.number} already.`);

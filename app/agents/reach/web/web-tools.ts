@@ -9,9 +9,9 @@ import type { Search } from "../../../config/reach.ts";
 import { tagged } from "../../briefing.ts";
 import type { RunContext } from "../../preset.ts";
 import { Page, pageOfText } from "../pages.ts";
-import { isForAnyone } from "../readable.ts";
+import { isForAnyone, KEEPS_TO_ITSELF } from "../readable.ts";
 import { fetchPage, type WebPage, webUrl } from "./fetch-page.ts";
-import { digest, givenFact, noteLinks } from "./links.ts";
+import { digest, noteLinks, wasGiven } from "./links.ts";
 import { searchWeb } from "./search.ts";
 
 const TIME_LIMIT_MS = 20 * SECOND;
@@ -21,7 +21,7 @@ const MOST_REQUESTS = 50;
 export const fetchedFact = fact("fetched", z.record(z.string(), z.string()));
 const requestsFact = fact("web-requests", z.number());
 
-/** Besides the operator's `fetch.hosts`: nothing, URLs that the model did not write, or any. */
+/** Besides the operator's `fetch.hosts`: nothing, URLs that a person or the search service gave, or any. */
 export type Reach = "listed" | "given" | "any";
 
 export function webFetch(context: RunContext, reach: Reach): Tool {
@@ -34,7 +34,7 @@ export function webFetch(context: RunContext, reach: Reach): Tool {
     if (isOpen(url)) return;
     const given =
       reach === "given"
-        ? " In a private repository, other URLs must come unchanged from a person, a search result or a page."
+        ? " In a private repository, other URLs must come unchanged from a person or a search result."
         : "";
     throw new Error(`Refused: the operator has not listed ${url.host} under fetch.hosts.${given}`);
   };
@@ -44,7 +44,7 @@ export function webFetch(context: RunContext, reach: Reach): Tool {
     const landed = ledger.get(fetchedFact)?.[url.href];
     if (landed) return { url: landed, text: String(await ledger.blob(blob)) };
 
-    const isGiven = reach === "given" && ledger.get(givenFact)?.includes(digest(url));
+    const isGiven = reach === "given" && wasGiven(context, url);
     if (!isGiven) check(url);
     // A listed host may have an open redirect, which would pass on what the model wrote.
     const page = await request(context, privateHosts, signal, (web, limited) =>
@@ -63,14 +63,11 @@ export function webFetch(context: RunContext, reach: Reach): Tool {
     parameters: z.object({ url: z.string(), page: Page }),
     repeatable: true,
     async run(args, signal) {
-      if (isForAnyone(context)) throw new Error("Refused: this run keeps to its repository.");
+      if (isForAnyone(context)) throw new Error(`Refused: ${KEEPS_TO_ITSELF}`);
       const url = args.url.length <= 2000 && webUrl(args.url);
       if (!url) throw new Error("Give an http or https URL of at most 2000 characters, with no password.");
       const page = await read(url, signal);
-      const text = pageOfText(page.text, args.page);
-      // A page can echo the URL that it was asked for, and so "give" whatever the model wrote there.
-      if (reach === "given" && ledger.get(givenFact)?.includes(digest(url))) await noteLinks(ledger, text);
-      return tagged("message", { url: page.url }, text);
+      return tagged("message", { url: page.url }, pageOfText(page.text, args.page));
     },
   });
 }
