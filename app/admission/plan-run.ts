@@ -70,7 +70,13 @@ export function planRun(
     v: 1,
     id: runIdOf(request),
     lane: threadKey(request.thread),
-    slot: preset.holdsNoSlot ? "none" : budget.minutes <= SHORT_MINUTES ? "short" : "long",
+    slot: preset.holdsNoSlot
+      ? preset.internal
+        ? "none"
+        : "parent"
+      : budget.minutes <= SHORT_MINUTES
+        ? "short"
+        : "long",
     task: comment?.text ?? "",
     needs: "write",
     automatic: false,

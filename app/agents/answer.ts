@@ -63,7 +63,7 @@ function limitInWords(limit: Limit, { run, config }: Report): string {
     time: `it reached its limit of ${inTime(run.budget.minutes * MINUTE)}`,
     turns: "it reached its limit of turns",
     cost: `it reached its limit of ${inDollars(run.budget.dollars)}`,
-    tokens: `it reached its limit of ${tokens} tokens`,
+    tokens: `it reached its limit of ${Math.round((tokens * run.budget.dollars) / config.budget.run)} tokens`,
     person: `the requester has reached the limit of ${inDollars(personPerDay)} a day`,
     installation: `this installation has reached its limit of ${inDollars(installationPerMonth)} a month`,
     repeats: "the same tool call failed in the same way three times",

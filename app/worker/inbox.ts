@@ -2,6 +2,7 @@ import type { Inbox } from "../../harness/drive-spec.ts";
 import { originKey } from "../../queue/records/request.ts";
 import type { Run } from "../../queue/records/run.ts";
 import { requestBriefing, seenFact } from "../agents/briefing.ts";
+import { noteFollowUp } from "../agents/reach/follow-ups.ts";
 import { type Attaching, withAttachments } from "./attachments.ts";
 import { effectsOf, reportOn } from "./ending.ts";
 import type { LiveRun } from "./live-run.ts";
@@ -14,6 +15,7 @@ export function inboxOf({ ledger, lane, services }: LiveRun, attaching: Attachin
 
     async open(id) {
       const run = known.get(id);
+      if (run) await noteFollowUp(ledger, run);
       const words = `A follow-up has come. Take it into account, and answer it in your last message too.\n\n${run && requestBriefing(run, "Go on.")}`;
       const { text, images } = await withAttachments(words, attaching);
       return [{ type: "text", text }, ...images];

@@ -1,6 +1,6 @@
 import { SECOND } from "../../queue/clock.ts";
 import type { Lease } from "../../queue/lease.ts";
-import type { Slot } from "../../queue/records/run.ts";
+import { Slot } from "../../queue/records/run.ts";
 import { repeat } from "../../queue/repeat.ts";
 import { runToEnd } from "./run.ts";
 import type { Services } from "./services.ts";
@@ -8,8 +8,14 @@ import type { Services } from "./services.ts";
 /** The kinds of run that a worker can take on top of those that it has. */
 export function freeSlots(taken: Slot[], concurrency: number): Slot[] {
   const count = (slot: Slot) => taken.filter((one) => one === slot).length;
-  if (count("short") + count("long") >= concurrency) return ["none"];
-  return count("long") < Math.max(1, concurrency - 1) ? ["none", "short", "long"] : ["none", "short"];
+  const hasRoom = count("short") + count("long") < concurrency;
+  const isFree = {
+    none: true,
+    parent: count("parent") < concurrency,
+    short: hasRoom,
+    long: hasRoom && count("long") < Math.max(1, concurrency - 1),
+  };
+  return Slot.options.filter((slot) => isFree[slot]);
 }
 
 export interface Slots extends AsyncDisposable {

@@ -25,10 +25,12 @@ export async function openSpending(ledger: Ledger, startedAt: number, services: 
       cap: config.budget.personPerDay,
     } as const;
     const month = keys.spent(`installation:${request.thread.repo.installationId}:${day.slice(0, 7)}`);
+    const dollars = budget.dollars - (ledger.get(lentFact) ?? 0);
     return {
       turns: Math.ceil(budget.minutes * TURNS_PER_MINUTE),
-      dollars: budget.dollars - (ledger.get(lentFact) ?? 0),
-      tokens: config.budget.tokens,
+      dollars,
+      // A smaller budget in dollars is as much smaller in tokens.
+      tokens: (config.budget.tokens * dollars) / config.budget.run,
       accounts: [
         ...(automatic ? [] : [person]),
         { limit: "installation", key: month, cap: config.budget.installationPerMonth },

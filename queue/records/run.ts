@@ -15,8 +15,8 @@ export const Choices = z
   .partial();
 export type Choices = z.infer<typeof Choices>;
 
-/** The kind of slot that a run takes. Long runs never get a worker's last. */
-export const Slot = z.enum(["none", "short", "long"]);
+/** The kind of slot that a run takes. Long runs never get a worker's last. Those that wait for children have their own. */
+export const Slot = z.enum(["none", "parent", "short", "long"]);
 export type Slot = z.infer<typeof Slot>;
 
 /** The preset of a request in plain words, until the router has chosen. */

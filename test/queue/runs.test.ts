@@ -104,9 +104,9 @@ test("a repository that floods the queue delays another's run by one run at most
 });
 
 test("long runs never take a worker's last slot, unless it has only one", () => {
-  expect(freeSlots(["long", "long", "long", "none"], 4)).toEqual(["none", "short"]);
-  expect(freeSlots(["long", "long", "long", "short"], 4)).toEqual(["none"]);
-  expect(freeSlots(["none"], 1)).toEqual(["none", "short", "long"]);
+  expect(freeSlots(["long", "long", "long", "none"], 4)).toEqual(["none", "parent", "short"]);
+  expect(freeSlots(["long", "long", "long", "short"], 4)).toEqual(["none", "parent"]);
+  expect(freeSlots(["parent"], 1)).toEqual(["none", "short", "long"]);
 });
 
 test("the queue refuses a repository's runs past its bound, and still takes another's", async () => {
