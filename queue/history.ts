@@ -105,6 +105,10 @@ export class History {
     return this.#readAll(Repo, ids.map(Number).map(repoKey));
   }
 
+  async repo(id: number): Promise<Repo | undefined> {
+    return (await this.#readAll(Repo, [repoKey(id)]))[0];
+  }
+
   /** The runs of `repos`, newest first, starting after the row whose `cursorOf` is `after`. */
   async list(repos: Repo[], filter: Filter, count: number, after?: string): Promise<Row[]> {
     const wanted = new Set(

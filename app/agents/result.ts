@@ -1,5 +1,6 @@
 import { spendOf } from "../../proxy/meter.ts";
 import { publishedFact } from "./coding/branch.ts";
+import { handoverOf } from "./coding/report.ts";
 import type { Report } from "./preset.ts";
 import { openFindings, standingOf } from "./review/check.ts";
 import { finalVerdict } from "./review/report.ts";
@@ -24,7 +25,8 @@ export function resultOf(report: Report) {
 export type Result = ReturnType<typeof resultOf>;
 
 /** Why the run did not do what was asked, as plain text. */
-function faultOf({ ending }: Report, lacksVerdict: boolean): string | undefined {
+function faultOf(report: Report, lacksVerdict: boolean): string | undefined {
+  const { ending } = report;
   switch (ending.kind) {
     case "failed":
       return ending.reason;
@@ -33,6 +35,7 @@ function faultOf({ ending }: Report, lacksVerdict: boolean): string | undefined 
     case "stopped":
       return `Stopped by ${ending.by}. ${ending.reason ?? ""}`.trim();
     default:
+      if (handoverOf(report).stranded) return "Some of the work did not reach its branch.";
       return lacksVerdict ? "The model gave no verdict." : undefined;
   }
 }

@@ -1,8 +1,12 @@
+import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import { closest } from "fastest-levenshtein";
-import { isMap, isNode, isScalar, LineCounter, parseDocument } from "yaml";
+import { isAlias, isMap, isNode, isScalar, LineCounter, parseDocument, visit } from "yaml";
 import type { z } from "zod";
 import { messageOf, SetupError } from "../../queue/errors.ts";
 import { childOf, type JsonSchema, jsonSchemaOf } from "./json-schema.ts";
+
+/** A file's text, however an editor or a shell has saved it. */
+export const decodeText = (bytes: Uint8Array = new Uint8Array()) => legacyHookDecode(bytes);
 
 /** Reads a config file. Each line of the error that it throws names the file, the line, the key and the reason. */
 export function parseYaml<Config>(schema: z.ZodType<Config>, text: string, file: string): Config {
@@ -11,6 +15,14 @@ export function parseYaml<Config>(schema: z.ZodType<Config>, text: string, file:
   const at = (offset = 0) => `${file}:${Math.max(1, lineCounter.linePos(offset).line)}`;
   const [syntax] = document.errors;
   if (syntax) throw new SetupError(`${at(syntax.pos[0])}: ${syntax.message}`);
+
+  // YAML would drop the first word of `! grep x`, and take `*.md` for a reference.
+  visit(document, {
+    Node(_, node) {
+      if (!node.tag && !(isAlias(node) && !node.resolve(document))) return;
+      throw new SetupError(`${at(node.range?.[0])}: Put a value that starts with ! or * in quotes.`);
+    },
+  });
 
   let data: unknown;
   try {

@@ -75,7 +75,7 @@ program
 program
   .command("token")
   .description("print the operator's token, for the pages and /metrics")
-  .action(async () => say((await settings()).operatorToken()));
+  .action(async () => say((await settings()).operatorToken("refuse")));
 
 async function withRuns(use: (commands: RunsCommands) => Promise<void>): Promise<void> {
   using commands = await (await import("./commands/runs.ts")).RunsCommands.open(await settings());

@@ -12,6 +12,8 @@ import { Outbox, type Undeliverable } from "../../queue/outbox.ts";
 import type { Request } from "../../queue/records/request.ts";
 import { RequestQueue } from "../../queue/requests.ts";
 import { Runs } from "../../queue/runs.ts";
+import { parseComment } from "../admission/parse-comment.ts";
+import { reply } from "../agents/answer.ts";
 import type { Observer } from "../agents/observer.ts";
 import type { Report } from "../agents/preset.ts";
 import { followRun } from "../web/follow-run.ts";
@@ -21,6 +23,17 @@ import { openWorker, type WorkerParts } from "./open-worker.ts";
 import { type Environment, Settings } from "./settings.ts";
 
 const LOOK_MS = 50;
+const NEED_A_SERVER = [
+  "ship",
+  "stop",
+  "stop now",
+  "status",
+  "pause",
+  "resume",
+  "memory",
+  "remember",
+  "forget",
+];
 /** How long posts may wait. Nothing will deliver them once we have gone. */
 const WAIT_FOR = { github: 10 * MINUTE, slack: 20 * SECOND };
 
@@ -95,10 +108,13 @@ export async function runOnce(
       await withSlack(settings, { ...shared, redis, models, observers: [observer] }),
     ),
   );
-  for (const request of requests) await queue.add(request);
-
   const outbox = new Outbox(redis);
   const runs = new Runs(redis);
+  for (const request of requests) {
+    const refusal = whyNotHere(request);
+    await (refusal ? runs.answer(request, [reply(request, refusal)]) : queue.add(request));
+  }
+
   // Work moves between three places, so one look at each could miss it.
   for (let quietLooks = 0; quietLooks < 2; await sleep(LOOK_MS)) {
     const live = await redis.zrange(keys.live, 0, -1);
@@ -116,6 +132,15 @@ export async function runOnce(
     reports: [...reports.values()].filter((one) => one !== undefined),
     undelivered: await outbox.undeliverable(),
   };
+}
+
+function whyNotHere({ trigger }: Request): string | undefined {
+  if (trigger.kind !== "mention") return undefined;
+  const { command = "", directives } = parseComment(trigger.before, trigger.after, () => true);
+  const word = directives.some(({ value }) => value.toLowerCase() === "ship") ? "ship" : command;
+  return NEED_A_SERVER.includes(word)
+    ? `\`${word}\` needs the Switchboard app. The Action and the terminal keep nothing between requests.`
+    : undefined;
 }
 
 async function narrate(redis: Redis, id: string, progress: (line: string) => void): Promise<void> {

@@ -13,9 +13,9 @@ import type { AppSettings } from "../channels/github/app-credentials.ts";
 import type { Identity } from "../channels/github/read-event.ts";
 import { Models } from "../config/models.ts";
 import { OperatorConfig } from "../config/operator.ts";
-import { parseYaml } from "../config/parse-yaml.ts";
-import { ensureOperatorToken, readStored } from "./stored.ts";
-import { SECRET_VARIABLES, Variables } from "./variables.ts";
+import { decodeText, parseYaml } from "../config/parse-yaml.ts";
+import { readStored, storedToken } from "./stored.ts";
+import { APP_VARIABLES, SECRET_VARIABLES, Variables } from "./variables.ts";
 
 export type Environment = Record<string, string | undefined>;
 
@@ -25,7 +25,7 @@ const FOR_GIT = /^(PATH|(https?|all|no)_proxy|GIT_SSL_CA(INFO|PATH)|SSL_CERT_(FI
 
 export function readText(file: string, what: string): string {
   try {
-    return new TextDecoder().decode(readFileSync(file));
+    return decodeText(readFileSync(file));
   } catch (error) {
     throw new SetupError(`Cannot read ${what}: ${messageOf(error)}`);
   }
@@ -64,7 +64,10 @@ export class Settings {
       process.getuid?.() === 0 ? "/var/lib/switchboard" : join(homedir(), ".local/share/switchboard");
     this.dataDir = this.#path("SWITCHBOARD_DATA_DIR") ?? usual;
     const stored = readStored(this.dataDir);
-    this.#env = { ...stored, ...this.#env };
+    // The app that set-up made comes whole, or a secret left over from another would be mixed in.
+    const ofTheApp = Object.fromEntries(APP_VARIABLES.map((name) => [name, stored[name]]));
+    const isStoredApp = stored.APP_ID !== undefined && !this.#env.APP_ID;
+    this.#env = { ...stored, ...this.#env, ...(isStoredApp && ofTheApp) };
     this.#sources = [
       ["environment", env],
       [".env", dotEnv],
@@ -91,19 +94,20 @@ export class Settings {
   }
 
   sourceOf(name: string): string | undefined {
-    return this.#sources.find(([, values]) => values[name])?.[0];
+    return this.#sources.find(([, values]) => values[name] && values[name] === this.#env[name])?.[0];
   }
 
   /** Knows every secret among the settings, except the models' keys. */
   secrets(): Secrets {
     const secrets = new Secrets();
     for (const name of SECRET_VARIABLES) secrets.add(this.#env[name] ?? "");
-    secrets.add(URL.parse(this.#env.SWITCHBOARD_REDIS_URL ?? "")?.password ?? "");
+    const redis = URL.parse(this.#env.SWITCHBOARD_REDIS_URL ?? "");
+    secrets.add(redis?.password || redis?.searchParams.get("password") || "");
     return secrets;
   }
 
-  operatorToken(): string {
-    return this.variables.SWITCHBOARD_OPERATOR_TOKEN ?? ensureOperatorToken(this.dataDir);
+  operatorToken(ifAbsent: "make" | "refuse" = "make"): string {
+    return this.variables.SWITCHBOARD_OPERATOR_TOKEN ?? storedToken(this.dataDir, ifAbsent);
   }
 
   /** Where `switchboard up` keeps its own Redis. */

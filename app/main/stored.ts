@@ -26,8 +26,12 @@ export function store(dataDir: string, variables: Record<string, string>): void 
   create(dataDir, CREDENTIALS, JSON.stringify(variables, undefined, 2));
 }
 
-export function ensureOperatorToken(dataDir: string): string {
+export function storedToken(dataDir: string, ifAbsent: "make" | "refuse"): string {
   const file = join(dataDir, "operator-token");
+  if (!existsSync(file) && ifAbsent === "refuse")
+    throw new SetupError(
+      `There is no token in ${dataDir}. Run this as the server's user, with its environment.`,
+    );
   if (!existsSync(file)) create(dataDir, "operator-token", randomBytes(32).toString("base64url"));
   return readFileSync(file, "utf8").trim();
 }

@@ -52,6 +52,15 @@ export const Variables = z.object({
     .describe("The daemon must be on the worker's host."),
 });
 
+export const APP_VARIABLES = [
+  "APP_ID",
+  "PRIVATE_KEY",
+  "PRIVATE_KEY_PATH",
+  "WEBHOOK_SECRET",
+  "GITHUB_CLIENT_ID",
+  "GITHUB_CLIENT_SECRET",
+];
+
 export const SECRET_VARIABLES: string[] = [
   "PRIVATE_KEY",
   "WEBHOOK_SECRET",

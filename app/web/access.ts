@@ -3,7 +3,7 @@ import { deleteCookie } from "hono/cookie";
 import { html } from "hono/html";
 import type { Logger } from "pino";
 import { messageOf } from "../../queue/errors.ts";
-import { atLeast, type Repo } from "../../queue/records/thread.ts";
+import { atLeast, type Repo, type Rights } from "../../queue/records/thread.ts";
 import type { Channel } from "../channels/channel.ts";
 import { authorizeUrl, identify, type OAuthClient } from "../channels/github/sign-in.ts";
 import { alert, card } from "./pages/layout.ts";
@@ -30,6 +30,7 @@ export async function maySee(
   { person }: Viewer,
   repo: Repo,
   { channel, log }: AccessOptions,
+  needed: Rights = "write",
 ): Promise<boolean> {
   if (!person) return true;
   const rights = await channel.rights(repo, person).catch((error: unknown) => {
@@ -37,7 +38,7 @@ export async function maySee(
     log.warn({ err: error, repo: repo.id }, "Cannot check a viewer's rights");
     return "none" as const;
   });
-  return atLeast(rights, "write");
+  return atLeast(rights, needed);
 }
 
 /** Lets only those through who are signed in, and a change only if it comes from our own form. */

@@ -6,6 +6,7 @@ import { gauge, type Sample } from "../../queue/metrics.ts";
 import { Outbox } from "../../queue/outbox.ts";
 import type { Repo } from "../../queue/records/thread.ts";
 import { Runs } from "../../queue/runs.ts";
+import { until } from "../../queue/until.ts";
 
 /** The metrics that are read when asked for. */
 export async function readGauges(
@@ -26,7 +27,9 @@ export async function readGauges(
   // GitHub being down is when the other figures matter most.
   const limits = await Promise.allSettled(
     Array.from(oneOfEachOwner, async ([owner, repo]) =>
-      gauge("github_rate_limit_remaining", await requestsLeft(repo), { owner }),
+      gauge("github_rate_limit_remaining", await until(requestsLeft(repo), AbortSignal.timeout(2 * SECOND)), {
+        owner,
+      }),
     ),
   );
   return [

@@ -7,10 +7,12 @@ import { readBlob, readRun, type RunRecord } from "../../queue/ledger.ts";
 import { Runs } from "../../queue/runs.ts";
 import { childrenFact } from "../agents/conductor/child.ts";
 import { attachmentBlob, attachmentsFact } from "../agents/reach/attachments.ts";
+import { otherReposFact } from "../agents/reach/other-repos.ts";
 import { type AccessOptions, maySee, type SignedIn } from "./access.ts";
 import { followRun } from "./follow-run.ts";
 import { nameOf } from "./pages/layout.ts";
 import { runPage, runParts, type RunView, stepPage, versionOf } from "./pages/run.ts";
+import type { Viewer } from "./sessions.ts";
 import { stepsOf } from "./transcript.ts";
 
 type OfRun = SignedIn & { Variables: { record: RunRecord } };
@@ -20,6 +22,17 @@ const SHOWN_INLINE = ["image/png", "image/jpeg", "image/gif", "image/webp"];
 export function runRoutes(redis: Redis, access: AccessOptions): Hono<OfRun> {
   const runs = new Runs(redis);
   const history = new History(redis);
+
+  /** A transcript also holds what the run read in other repositories. */
+  async function mayRead(viewer: Viewer, record: RunRecord): Promise<boolean> {
+    const { repo } = record.run.request.thread;
+    const answers = await Promise.all([
+      // It may have been renamed since, or the app installed anew.
+      maySee(viewer, (await history.repo(repo.id)) ?? repo, access),
+      ...(record.get(otherReposFact) ?? []).map((other) => maySee(viewer, other, access, "read")),
+    ]);
+    return answers.every(Boolean);
+  }
 
   async function viewOf(c: Context<OfRun>, record = c.var.record): Promise<RunView> {
     const { run } = record;
@@ -36,9 +49,7 @@ export function runRoutes(redis: Redis, access: AccessOptions): Hono<OfRun> {
 
   function streamChanges(c: Context<OfRun>): Response {
     const { record, viewer } = c.var;
-    const [lines = 0, events = 0] = (c.req.header("last-event-id") ?? c.req.query("seen") ?? "")
-      .split("-")
-      .map(Number);
+    const [lines = 0, events = 0] = (c.req.query("seen") ?? "").split("-").map(Number);
     const seen = {
       ...record,
       ending: undefined,
@@ -51,9 +62,7 @@ export function runRoutes(redis: Redis, access: AccessOptions): Hono<OfRun> {
       stream.onAbort(() => gone.abort());
       let shown = runParts(await viewOf(c, seen)).steps;
       for await (const now of followRun(redis, record.run.id, gone.signal)) {
-        const stillMay =
-          (await access.sessions.viewerOf(c)) &&
-          (await maySee(viewer, record.run.request.thread.repo, access));
+        const stillMay = (await access.sessions.viewerOf(c)) && (await mayRead(viewer, now));
         if (!stillMay) return;
         const { head, steps } = runParts(await viewOf(c, now));
         const changed = [...steps.entries()].filter(([index, step]) => step !== shown[index]);
@@ -67,8 +76,7 @@ export function runRoutes(redis: Redis, access: AccessOptions): Hono<OfRun> {
   return new Hono<OfRun>()
     .use(async (c, next) => {
       const record = await readRun(redis, c.req.param("id") ?? "");
-      if (!record || !(await maySee(c.var.viewer, record.run.request.thread.repo, access)))
-        return c.notFound();
+      if (!record || !(await mayRead(c.var.viewer, record))) return c.notFound();
       c.set("record", record);
       return next();
     })

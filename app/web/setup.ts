@@ -31,6 +31,8 @@ const Form = z.object({
   key: z.string().trim().default(""),
 });
 
+const isLocal = (url: string) => /^(localhost|127\.[\d.]+|\[::1\])$/.test(new URL(url).hostname);
+
 export interface SetupOptions {
   /** Opens the page, once. */
   token: string;
@@ -102,18 +104,18 @@ export function createSetup(options: SetupOptions): Hono {
       const forward =
         chosen.forwardUrl &&
         `npx smee-client --url ${chosen.forwardUrl} --target ${options.localUrl}${WEBHOOK_PATH}`;
+      const hiddenAt =
+        !forward && isLocal(options.localUrl) && !isLocal(chosen.publicUrl) ? options.localUrl : undefined;
       const fault = await options
         .finish(app, chosen.publicUrl, keysIn(chosen), c)
         .then(() => undefined, messageOf);
-      return c.html(donePage(app.html_url, forward, fault));
+      return c.html(donePage(app.html_url, { forward, hiddenAt, fault }));
     });
 }
 
 function readForm(typed: unknown, github: string): z.infer<typeof Form> {
   const { data: form, error } = Form.safeParse(typed);
   if (!form) throw new Error(error.issues.map(({ message }) => message).join("\n"));
-  const isLocal = (url: string) =>
-    /^(localhost|127\.[\d.]+|0\.0\.0\.0|\[::1?\])$/.test(new URL(url).hostname);
   if (isLocal(form.forwardUrl || form.publicUrl) && !isLocal(github))
     throw new Error("GitHub cannot reach that address. Give a public one, or a forwarding address.");
   return form;

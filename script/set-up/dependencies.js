@@ -22,12 +22,13 @@ export function dependencySteps(dev) {
       wanted?.version !== installed[path]?.version &&
       (installed[path] || !(wanted?.optional || (wanted?.dev && dev === "omit"))),
   );
+  const hasDev = Object.values(installed).some((one) => one?.dev);
   const take = () =>
     run([
       "npm",
       "ci",
       "--ignore-scripts",
-      `--${dev}=dev`,
+      `--${hasDev ? "include" : dev}=dev`,
       "--include=optional",
       "--no-audit",
       "--no-fund",

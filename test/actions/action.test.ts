@@ -130,6 +130,7 @@ withAct(
     expect(seen).toContain("from the tool chain");
     for (const secret of [token, MODEL_KEY, "checkout-token", "PRIVATE KEY", "[redacted]"])
       expect(seen).not.toContain(secret);
+    expect(log).toContain(`Summary - Opened ${repo.url}/pull/1`);
     expect(log).toMatch(/::stop-commands::[^]*forged/);
   },
   120_000,

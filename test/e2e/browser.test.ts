@@ -32,6 +32,7 @@ withChromium(
     // As Enterprise Server has it.
     const { env, link, base } = await upWithNoApp(parts, {
       LOCAL_API_KEY: "",
+      WEBHOOK_SECRET: "left-over-from-another-app",
       GITHUB_API_URL: `${world.github.url}/api/v3`,
     });
     const browser = await createRequire(import.meta.url)("playwright-core").chromium.launch({
@@ -92,6 +93,8 @@ withChromium(
     expect(await page.getByText("one2").isVisible()).toBe(true);
 
     const watcher = await browser.newPage({ storageState: await page.context().storageState() });
+    // As while the server restarts.
+    await watcher.route("**/events*", (route) => route.fulfill({ status: 503 }), { times: 1 });
     await watcher.goto(page.url());
     await page.getByRole("button", { name: "Stop now" }).click();
     await watcher.getByText("Stopped by a-writer").waitFor();

@@ -40,7 +40,9 @@ const PATH = process.env.PATH.split(":")
         "--no-fund",
       ];
       await execa("npm", ["install", ...flags, await sources[source]()], { cwd: prefix, env: { PATH } });
-      const env = world.environment({ env: { ...FOR_TESTS, PATH, SWITCHBOARD_REDIS_URL: "" } });
+      const env = world.environment({
+        env: { ...FOR_TESTS, NODE_OPTIONS: "", PATH, SWITCHBOARD_REDIS_URL: "" },
+      });
       const switchboard = (args, cwd = prefix) =>
         execa(join(prefix, "bin/switchboard"), args, { cwd, env, extendEnv: false, reject: false });
       world.model.script = sampleScript;

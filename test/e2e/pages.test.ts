@@ -6,7 +6,7 @@ import { eventually } from "../world/eventually.ts";
 import { otherWriter, reader, stranger, writer } from "../world/github/people.ts";
 import { CLIENT, serveBrowserPages } from "../world/github/routes/operator.ts";
 import { MODEL_KEY } from "../world/model/model.ts";
-import { bash, held, steps } from "../world/model/scripts.ts";
+import { bash, held, steps, use } from "../world/model/scripts.ts";
 
 const TOKEN = "the-operator-token-for-tests";
 const env = {
@@ -14,7 +14,7 @@ const env = {
   SWITCHBOARD_OPERATOR_TOKEN: TOKEN,
   SWITCHBOARD_PUBLIC_URL: "http://switchboard.test/",
 };
-const world = useWorld({ env });
+const world = useWorld({ env, config: { alsoRead: { "acme/*": ["acme/hush-hush"] } } });
 const anonymous = () => new Visitor(world.processes[0].url);
 const signedIn = (user) => Visitor.as(user, visit, world.processes[0].url);
 const asOperator = (path, init = {}) =>
@@ -122,6 +122,16 @@ test("stop needs our own form, and lost access closes the page and its open stre
   expect(live.thread.answers).toEqual([expect.stringContaining("Stopped by `operator`")]);
 });
 
+test("a run that read another private repository is shown only to those who can read that too", async () => {
+  world.model.script = steps(use("github_file", { repo: "acme/hush-hush", path: "package.json" }), "Read.");
+  const own = world.github.createRepo();
+  own.openIssue({ body: "@switchboard agent:general look next door" });
+  await world.idle();
+  const path = `/runs/${(await world.runs(own))[0].run.id}`;
+  const statusFor = async (user) => (await (await signedIn(user)).fetch(path)).status;
+  expect([await statusFor(writer), await statusFor(otherWriter)]).toEqual([200, 404]);
+});
+
 test("the metrics count what happened", async () => {
   const text = await (await asOperator("/metrics")).text();
   const value = (series) =>
@@ -196,7 +206,9 @@ test("a pause holds new runs until it is lifted, and a purge leaves nothing of a
 });
 
 test("`config` gives each setting's source and no secret", async () => {
-  const { stdout } = await switchboard(["config"], { SWITCHBOARD_REDIS_URL: "redis://:hunter2@127.0.0.1:1" });
+  const { stdout } = await switchboard(["config"], {
+    SWITCHBOARD_REDIS_URL: "redis://:hunter2@127.0.0.1:1?password=hunter2",
+  });
   for (const line of [
     /^LOG_LEVEL +default +info$/m,
     /^LOCAL_API_KEY +environment +\(hidden\)$/m,

@@ -93,6 +93,7 @@ test("what cannot be run exits 2 and says why, with no model call", async () => 
     run("review"),
     run("review", "--base", "nope"),
     run("ask", "agent:nobody hello"),
+    run("ask", "ship: it"),
     cli(["review"], { PATH: process.env.PATH }, world.dir),
   ]);
   expect(results.map(({ exitCode, stderr }) => `${exitCode} ${stderr}`)).toEqual(
@@ -100,6 +101,7 @@ test("what cannot be run exits 2 and says why, with no model call", async () => 
       /^2 Nothing differs from origin/,
       /^2 There is no branch or commit nope/,
       /^2 .*nobody/,
+      /^2 `ship` needs the Switchboard app/,
       /^2 Run this inside a git/,
     ].map((one) => expect.stringMatching(one)),
   );

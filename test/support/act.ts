@@ -129,7 +129,7 @@ export function act(
       `actions/cache@v5=${dir}/cache`,
     ],
     ["-s", `GITHUB_TOKEN=${token}`, ...(key ? ["-s", `ANTHROPIC_API_KEY=${key}`] : [])],
-    Object.entries(env).flatMap(([name, value]) => ["--env", `${name}=${value}`]),
+    Object.entries(env).flatMap(([name, value = ""]) => ["--env", `${name}=${value}`]),
   ];
   const running = execa("act", args.flat(), {
     cwd: join(home, "work"),

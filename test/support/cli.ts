@@ -6,7 +6,7 @@ import { eventually } from "../world/eventually.ts";
 export const ROOT = join(import.meta.dirname, "../..");
 export const FOR_TESTS = {
   NODE_OPTIONS: `--import=${pathToFileURL(join(ROOT, "test/world/loopback-only.ts")).href}`,
-  SWITCHBOARD_CACHE_DIR: dirname(process.env.TEST_RUNTIME_DIR),
+  SWITCHBOARD_CACHE_DIR: process.env.TEST_RUNTIME_DIR && dirname(process.env.TEST_RUNTIME_DIR),
 };
 
 /** The real command, with no variables but `env`. */

@@ -1,7 +1,9 @@
 import { join } from "node:path";
 import { systemClock } from "../../../queue/clock.ts";
 import { SetupError } from "../../../queue/errors.ts";
+import type { Content } from "../../../queue/records/post.ts";
 import { inTime } from "../../agents/answer.ts";
+import { handoverOf } from "../../agents/coding/report.ts";
 import type { Report } from "../../agents/preset.ts";
 import { presets } from "../../agents/presets.ts";
 import { type Result, resultOf } from "../../agents/result.ts";
@@ -58,7 +60,7 @@ export async function ask(words: string, options: AskOptions): Promise<number> {
   const result = resultOf(report);
   const { fault } = result;
   if (result.branch) await local.takeBranch(result.branch);
-  const text = "text" in report.ending ? report.ending.text : "";
+  const text = textOf(report, posts);
   if (options.json) sayExactly(JSON.stringify(secrets.redactAll(asJson(report, result, text))));
   else
     say(
@@ -71,6 +73,13 @@ export async function ask(words: string, options: AskOptions): Promise<number> {
     );
   tell(paragraphs(fault, `${inTime(report.ms)}, cost ${money(result.dollars)}`));
   return fault ? 2 : { success: 0, failure: 1, action_required: 2 }[result.review?.conclusion ?? "success"];
+}
+
+/** The model's last words. Where the thread would have been told more, that instead. */
+function textOf(report: Report, posts: Content[]): string {
+  const wanted = handoverOf(report).stranded ? "comment" : "description";
+  const bodies = posts.flatMap((post) => (post.kind === wanted && "body" in post ? [post.body] : []));
+  return bodies.at(-1) ?? ("text" in report.ending ? report.ending.text : "");
 }
 
 function showReview({ title, summary, findings, unread }: NonNullable<Result["review"]>): string {

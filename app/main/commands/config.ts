@@ -36,10 +36,11 @@ export function showSettings(settings: Settings): string {
   const keys = leavesOf(config, []).map(({ path, value }) => [
     path.join("."),
     (file.getIn(path) ?? undefined) === undefined ? "default" : "file",
-    JSON.stringify(value),
+    // People put tokens in an MCP server's arguments.
+    path[0] === "mcp" && ["args", "env"].includes(path[2] ?? "") ? HIDDEN : JSON.stringify(value),
   ]);
   const text = `${columns(variables)}\n\n${configFile.path}${configFile.text ? "" : " (absent or empty)"}\n${columns(keys)}`;
-  return text.replaceAll(/(?<=:\/\/)[^/\s]+(?=@)/g, HIDDEN);
+  return text.replaceAll(/(?<=:\/\/)[^/\s]+(?=@)|(?<=:\/\/\S*\?)[^\s"]+/g, HIDDEN);
 }
 
 function leavesOf(value: unknown, path: string[]): { path: string[]; value: unknown }[] {

@@ -10,7 +10,6 @@ import { AppCredentials } from "../../channels/github/app-credentials.ts";
 import { checkDeliveries, checkInstallations, checkPermissions } from "../../channels/github/check-app.ts";
 import { openSlack } from "../open-slack.ts";
 import type { Settings } from "../settings.ts";
-import { throwAwayDir } from "../throw-away-dir.ts";
 import { tryModel } from "../try-model.ts";
 import { say } from "./print.ts";
 import { connectToRunning } from "./runs.ts";
@@ -97,16 +96,15 @@ async function checkRedis(settings: Settings): Promise<string> {
   return `durable; workers alive: ${workers.length}`;
 }
 
-/** Not in the data directory, where a live worker would take our box for an orphan. */
 async function checkSandbox(settings: Settings): Promise<string> {
-  await using dir = await throwAwayDir();
-  const { sandbox } = await openSandbox(settings.sandbox(), await prepareDataDir(dir.path), log);
+  const { sandbox } = await openSandbox(settings.sandbox(), await prepareDataDir(settings.dataDir), log);
   return `a box started on ${sandbox.name} and ran git`;
 }
 
 function checkToolSecrets(settings: Settings): string {
-  const { search, mcp } = settings.config;
+  const { search, mcp, egress } = settings.config;
   const named = [
+    egress.registries.map(({ secretEnv }) => secretEnv),
     search?.provider === "brave" ? [search.apiKeyEnv] : [],
     ...Object.values(mcp).map((server) =>
       [server.tokenEnv ?? [], server.secretEnv, Object.values(server.headersEnv)].flat(),
@@ -114,10 +112,8 @@ function checkToolSecrets(settings: Settings): string {
   ].flat();
   const unset = named.filter((name) => !settings.variable(name));
   if (unset.length > 0)
-    throw new Error(
-      `switchboard.yml names ${unset.join(", ")} for search or MCP. Set each in the environment.`,
-    );
-  return "every variable that search and MCP need is set";
+    throw new Error(`switchboard.yml names ${unset.join(", ")}. Set each in the environment.`);
+  return "every variable that search, MCP and registries need is set";
 }
 
 async function checkSlack(settings: Settings): Promise<string> {

@@ -2,7 +2,7 @@
 const find = (/** @type {string} */ selector) =>
   /** @type {HTMLElement} */ (document.querySelector(selector));
 const steps = find("#steps");
-const stream = new EventSource(find("[data-events]").dataset.events ?? "");
+const address = new URL(find("[data-events]").dataset.events ?? "", location.href);
 
 /**
  * Changes only what differs, so that focus, selection and opened folds stay as the reader left them.
@@ -32,8 +32,8 @@ function parse(html) {
   return [...Object.assign(document.createElement("template"), { innerHTML: html }).content.childNodes];
 }
 
-stream.addEventListener("message", ({ data }) => {
-  const change = JSON.parse(data);
+/** @param {{ head: string, steps: [number, string][] }} change */
+function show(change) {
   const isFollowing = scrollY > 0 && innerHeight + scrollY >= document.body.scrollHeight - 40;
   updateChildren(find("#head"), parse(change.head));
   for (const [index, html] of change.steps) {
@@ -42,5 +42,23 @@ stream.addEventListener("message", ({ data }) => {
     else if (fresh) steps.append(fresh);
   }
   if (isFollowing) scrollTo(0, document.body.scrollHeight);
-  if (change.hasEnded) stream.close();
-});
+}
+
+/** A browser would give up for good at the first answer that is not a 200, as a restart gives. */
+function listen() {
+  const stream = new EventSource(address);
+  stream.addEventListener("message", ({ data, lastEventId }) => {
+    const change = JSON.parse(data);
+    address.searchParams.set("seen", lastEventId);
+    find("#offline").hidden = true;
+    show(change);
+    if (change.hasEnded) stream.close();
+  });
+  stream.addEventListener("error", () => {
+    stream.close();
+    find("#offline").hidden = false;
+    setTimeout(listen, 2000);
+  });
+}
+
+listen();

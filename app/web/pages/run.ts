@@ -39,7 +39,10 @@ export function runPage(view: RunView): Html {
   return page(
     `${preset}: ${request.subject.title}`,
     viewer,
-    html`<div id="head">${raw(head)}</div>
+    html`<p id="offline" class="alert mild" role="status" hidden>
+        Reconnecting. If this stays, reload the page.
+      </p>
+      <div id="head">${raw(head)}</div>
       <h2>Transcript</h2>
       <ol id="steps">
         ${steps.map((step) => raw(step))}

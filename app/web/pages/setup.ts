@@ -95,15 +95,19 @@ export function confirmPage(
   );
 }
 
-export function donePage(appUrl: string, forward: string | undefined, fault: string | undefined): Html {
+export function donePage(
+  appUrl: string,
+  { forward, hiddenAt, fault }: { forward?: string; hiddenAt?: string; fault?: string },
+): Html {
   return card(
     fault ? "The app exists, but cannot run yet" : "Switchboard is running",
     undefined,
-    html`${alert(fault && `${fault}\n\nThe credentials are saved. Mend this, and start Switchboard again.`)}
+    html`${alert(fault && `${fault}\n\nMend this, and start Switchboard again.`)}
       <p>
         Install the app on your repositories. Then open a pull request, or write
         <code>@switchboard help</code> in an issue.
       </p>
+      ${hiddenAt && html`<p class="alert mild">This server listens on ${hiddenAt} only. Webhooks need a proxy or a tunnel to there, or a restart with <code>HOST=0.0.0.0</code>.</p>`}
       ${
         forward &&
         html`<p>Keep this running beside it, to forward the webhooks:</p>

@@ -11,13 +11,15 @@ const dir = scratchDir();
 afterAll(() => removeDir(dir));
 
 test.each([
+  ["allowBots:\n  - *.md", "f.yml:2: Put a value that starts with ! or * in quotes."],
+  ["\nmodel: ! a/b", "f.yml:2: Put a value"],
   ["modle: a/b", "f.yml:1: modle: There is no such setting. The nearest is model."],
   [
     "providers:\n  mine:\n    base_url: x",
     "f.yml:3: providers.mine.base_url: There is no such setting. The nearest is baseUrl.",
   ],
   ["search:\n  provider: brave\n  apikeyenv: A", "The nearest is apiKeyEnv."],
-])("%j names the nearest key", (text, message) =>
+])("%j is refused with a hint", (text, message) =>
   expect(() => parseYaml(OperatorConfig, text, "f.yml")).toThrow(message),
 );
 
@@ -28,12 +30,10 @@ test("files saved on Windows read the same", () => {
     const { config, variables } = new Settings({ SWITCHBOARD_DATA_DIR: dir }, dir);
     return [config.budget.run, config.allowBots, variables.PORT, variables.HOST];
   };
-  expect(read((text) => `\uFEFF${text.replaceAll("\n", "\r\n")}`)).toEqual([
-    3,
-    ["renovate"],
-    4000,
-    "0.0.0.0",
-  ]);
+  for (const encoding of ["utf8", "utf16le"]) {
+    const save = (text) => Buffer.from(`\uFEFF${text.replaceAll("\n", "\r\n")}`, encoding);
+    expect(read(save)).toEqual([3, ["renovate"], 4000, "0.0.0.0"]);
+  }
 });
 
 test.each([
