@@ -3,7 +3,7 @@ import { SetupError } from "../../queue/errors.ts";
 import type { Request } from "../../queue/records/request.ts";
 import { threadKey } from "../../queue/records/thread.ts";
 import { fenced } from "../channels/markdown/write.ts";
-import { parseYaml } from "../config/parse-yaml.ts";
+import { decodeText, parseYaml } from "../config/parse-yaml.ts";
 import { REPO_CONFIG_PATH, RepoConfig } from "../config/repository.ts";
 import type { Admission, Ask } from "./admission.ts";
 import { say } from "./start-run.ts";
@@ -19,7 +19,7 @@ export async function readRepoConfig(
   ]);
   const file = own || !owners ? REPO_CONFIG_PATH : `${thread.repo.owner}/.github/${REPO_CONFIG_PATH}`;
   try {
-    return { repoConfig: parseYaml(RepoConfig, new TextDecoder().decode(own ?? owners), file) };
+    return { repoConfig: parseYaml(RepoConfig, decodeText(own ?? owners ?? Buffer.alloc(0)), file) };
   } catch (error) {
     if (!(error instanceof SetupError)) throw error;
     // The file may restrict what runs do, so we do not run on the defaults.

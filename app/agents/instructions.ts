@@ -5,6 +5,7 @@ import { fact } from "../../queue/ledger.ts";
 import type { Repo } from "../../queue/records/thread.ts";
 import type { Channel } from "../channels/channel.ts";
 import { fenced, paragraphs } from "../channels/markdown/write.ts";
+import { decodeText } from "../config/parse-yaml.ts";
 
 const FILES = ["AGENTS.md", "CLAUDE.md"];
 const SKILL_DIRS = [".agents/skills", ".claude/skills"];
@@ -20,7 +21,7 @@ const FrontMatter = z.object({ description: z.string() });
 
 async function textOf(channel: Channel, repo: Repo, path: string): Promise<string | undefined> {
   const bytes = await channel.readFile(repo, path);
-  const text = bytes && new TextDecoder().decode(bytes).replaceAll("\r\n", "\n").trim();
+  const text = bytes && decodeText(bytes).replaceAll("\r\n", "\n").trim();
   return text && text.length > MOST_CHARS
     ? `${text.slice(0, MOST_CHARS).toWellFormed()}\n(The rest is left out.)`
     : text;

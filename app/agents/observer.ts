@@ -1,4 +1,5 @@
 import type { Effects } from "../../queue/effects.ts";
+import type { Request } from "../../queue/records/request.ts";
 import type { Run } from "../../queue/records/run.ts";
 import type { OperatorConfig } from "../config/operator.ts";
 import type { RepoConfig } from "../config/repository.ts";
@@ -15,6 +16,16 @@ export interface Observer {
     config: OperatorConfig;
     repoConfig: RepoConfig;
     cap: "cost" | "person" | "installation";
+  }): Effects;
+  /** A ship is no run, but it ends too. `outcome` is plain text. */
+  shipEnded?(event: {
+    id: string;
+    request: Request;
+    ready: boolean;
+    outcome: string;
+    dollars: number;
+    config: OperatorConfig;
+    repoConfig: RepoConfig;
   }): Effects;
   ended?(report: Report): Effects;
 }
