@@ -21,6 +21,7 @@ const SUITES = {
   scale: {},
   pages: {},
   terminal: {},
+  action: { asked: true },
   soak: {},
   chaos: {},
   live: { asked: true },

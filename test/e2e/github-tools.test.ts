@@ -99,7 +99,7 @@ describe("reading", () => {
     expect(await resultsOf(open.openIssue(), calls)).toEqual([refused, ...rest]);
   });
 
-  test.skip("a follow-up from someone who cannot read a repository closes it to the run", async () => {
+  test("a follow-up from someone who cannot read a repository closes it to the run", async () => {
     world.github.createRepo({ "a.txt": "inside pay" }, "pay").roles.delete(otherWriter);
     const read = use("github_file", { repo: "acme/pay", path: "a.txt" });
     const pause = held(use("github_file", { path: "src" }));

@@ -116,7 +116,7 @@ test("in a private repository, research cannot put words of its own in a URL", a
   expect(site.requests.map(({ url }) => url.search)).toEqual([""]);
 });
 
-test.skip("nor can it follow a page's link there, until a person sends that in a follow-up", async () => {
+test("nor can it follow a page's link there, until a person sends that in a follow-up", async () => {
   const refusal = held(use("recall", { query: "notes" }));
   world.model.script = steps(
     fetching(`${site.url}/releases`),

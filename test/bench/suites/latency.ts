@@ -13,14 +13,14 @@ const WITH_DEPENDENCIES = {
 export default async function* latency({ backend, samples }) {
   const world = await startWorld(backend);
   const repo = createRepo(world, 5000, WITH_DEPENDENCIES);
+  // People's rights are cached for a minute, and most requests come later than that.
+  const afterAMinute = (script, send) => world.advance(61_000).then(() => timed(world, script, send));
   const took = await medians(samples, async () => {
     await rest(world);
     const [pi] = await timeBarePi(world, working(0));
-    // People's rights are cached for a minute, and most requests come later than that.
-    await world.advance(61_000);
-    const named = await timed(world, working(1, "test -f node_modules/2000.js"), mention(repo));
-    const routed = await timed(world, working(0), mention(repo, "why does the test fail?"));
-    const review = await timed(world, verdict(), push(repo));
+    const named = await afterAMinute(working(1, "test -f node_modules/2000.js"), mention(repo));
+    const routed = await afterAMinute(working(0), mention(repo, "why does the test fail?"));
+    const review = await afterAMinute(verdict(), push(repo));
     return {
       pi,
       named: named.model[0],
