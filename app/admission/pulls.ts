@@ -3,7 +3,7 @@ import { atLeast } from "../../queue/records/thread.ts";
 import { notReviewed } from "../agents/review/check.ts";
 import type { PullRequests } from "../channels/pull-requests.ts";
 import { advance } from "../ship/advance.ts";
-import { abandonShip, onCi, startShip, stopShip, tellStatus } from "../ship/commands.ts";
+import { retryShip, onCi, startShip, stopShip, tellStatus } from "../ship/commands.ts";
 import type { Admission, Ask, Handler } from "./admission.ts";
 import { describeIfEmpty, fix, onLabel, onPublished } from "./pulls/changes.ts";
 import { checkConfig } from "./pulls/config-check.ts";
@@ -16,8 +16,10 @@ import { startOrSay } from "./start-run.ts";
 export async function admitQuietly(request: Request, admission: Admission): Promise<boolean> {
   const { trigger } = request;
   if (trigger.kind === "closed") await stopReviews(request, admission);
-  if (trigger.kind === "ci") await onCi(request, trigger.commit, admission);
-  return trigger.kind === "closed" || trigger.kind === "ci";
+  else if (trigger.kind === "ci") await onCi(request, trigger.commit, admission);
+  else if (trigger.kind === "own-push") await noteHead(request, trigger.commit, admission);
+  else return false;
+  return true;
 }
 
 /** Admission has failed for good. A head still gets its check, and an event that asked nobody anything gets no comment. */
@@ -26,7 +28,7 @@ export async function failPulls(request: Request, reason: string, admission: Adm
   const head =
     trigger.kind === "push" ? trigger.pull.head.commit : trigger.kind === "merge-group" && trigger.commit;
   if (head) await setCheck(request, head, notReviewed("could not start", reason), admission);
-  if (trigger.kind === "ship") await abandonShip(request, trigger.id, reason, admission);
+  if (trigger.kind === "ship") await retryShip(request, trigger.id, reason, admission);
   return trigger.kind !== "mention";
 }
 

@@ -7,6 +7,8 @@ export const CHECK_NAME = "Switchboard review";
 export interface PullDetails extends PullState {
   subject: Request["subject"];
   baseCommit: string;
+  /** It is known to conflict with its base. */
+  conflicts: boolean;
 }
 
 /** What is said in it is among the thread's messages, under `rootId`. */
@@ -23,6 +25,8 @@ export interface ReviewThread {
 export interface Check {
   name: string;
   state: "pending" | "passed" | "failed";
+  /** It failed without saying anything of the code. */
+  cancelled?: boolean;
   /** What it says of itself. */
   summary: string;
   /** Set if it has a log to read. */
@@ -38,6 +42,8 @@ export interface PullRequests {
   reviewThreads(thread: Thread): Promise<ReviewThread[]>;
   /** The newest of each name, without ours. */
   checks(repo: Repo, commit: string): Promise<Check[]>;
+  /** The names of workflows that are still to end. Their later jobs have no checks yet. */
+  runningWorkflows(repo: Repo, commit: string): Promise<string[]>;
   /** The names of the checks that must pass for a merge into `branch`, without ours. */
   requiredChecks(repo: Repo, branch: string): Promise<string[]>;
   /** The end of a job's log. */

@@ -5,10 +5,11 @@ import { runIdOf } from "../../queue/records/run.ts";
 import { atLeast, type Repo } from "../../queue/records/thread.ts";
 import type { Admission, Ask } from "../admission/admission.ts";
 import type { Order } from "../admission/plan-run.ts";
-import { reviewOrder } from "../admission/pulls/reviews.ts";
+import { asReview } from "../admission/pulls/reviews.ts";
 import { startRun } from "../admission/start-run.ts";
 import { FIX_CHECKS, FIX_THREADS } from "../agents/coding/coding.ts";
 import type { PullRequests } from "../channels/pull-requests.ts";
+import type { RepoConfig } from "../config/repository.ts";
 import { CI_GRACE_MS, type Event, next, stoppedBy } from "./next.ts";
 import { ciEvent, roundEvent } from "./observe.ts";
 import { commandsFor, pullThread } from "./posts.ts";
@@ -30,18 +31,24 @@ export async function advance(
   for (;;) {
     const ship = await readShip(ask.request.thread.repo, id, admission);
     const event = ship && (await look(ship, ask, pulls, admission));
-    if (!ship || !event || !(await apply(ship, event, admission))) return;
+    if (!ship || !event || !(await apply(ship, event, ask.repoConfig, admission))) return;
   }
 }
 
 /** Applies an event that was observed of `seen`, unless the ship has moved on. False if there is nothing new to act on. */
-export async function apply(seen: Ship, event: Event, { store, clock }: Admission): Promise<boolean> {
+export async function apply(
+  seen: Ship,
+  event: Event,
+  repoConfig: RepoConfig,
+  admission: Admission,
+): Promise<boolean> {
+  const { store, clock } = admission;
   const now = clock.now();
   if (next(seen, event, now) === seen) return false;
   await store.update(shipDoc, { repo: seen.request.thread.repo, number: seen.id }, ({ ship }) => {
     if (ship?.rounds.length !== seen.rounds.length || ship.phase.kind !== seen.phase.kind) return undefined;
     const changed = next(ship, event, now);
-    return { value: { ship: changed }, commands: commandsFor(changed) };
+    return { value: { ship: changed }, commands: commandsFor(changed, repoConfig, admission) };
   });
   return true;
 }
@@ -88,9 +95,15 @@ async function startRound(
     id: roundRequestId(ship),
   };
   const asking = { ...ask, request, comment: undefined };
-  const order = orderFor(ship, round, asking);
-  const choices = { ...order.choices, minutes: round.minutes, dollars: round.dollars };
-  const started = await startRun(asking, { ...order, choices, parent: ship.id }, admission);
+  const work = orderFor(ship, round);
+  const order = {
+    ...work,
+    choices: { ...work.choices, minutes: round.minutes, dollars: round.dollars },
+    parent: ship.id,
+  };
+  const started = await (round.work === "review"
+    ? startRun(...asReview(asking, order, ask.repoConfig.ship.reviewModel), admission)
+    : startRun(asking, order, admission));
   if (typeof started === "string") return started;
   // A stop may have come between reading the state and admitting the run.
   const by = (await readShip(request.thread.repo, ship.id, admission))?.stoppedBy;
@@ -98,7 +111,7 @@ async function startRound(
   return undefined;
 }
 
-function orderFor(ship: Ship, { work, failing }: Round, ask: Ask): Order {
+function orderFor(ship: Ship, { work, failing }: Round): Order {
   const choices = { ...ship.choices, preset: "coding" };
   switch (work) {
     case "code":
@@ -110,15 +123,15 @@ function orderFor(ship: Ship, { work, failing }: Round, ask: Ask): Order {
         choices,
         task: `${FIX_CHECKS} These must pass: ${JSON.stringify(failing.slice(0, 20).map((name) => name.slice(0, 100)))}.`,
       };
-    case "review": {
-      const usual = reviewOrder(ask);
+    case "merge":
       return {
-        ...usual,
-        choices: { ...usual.choices, model: ask.repoConfig.ship.reviewModel ?? usual.choices?.model },
+        choices,
+        task: "Merge the base branch, and resolve the conflicts so that both sides keep their meaning.",
+      };
+    case "review":
+      return {
         task: ship.task && `Review this pull request. It was made for this request: ${ship.task}`,
         input: { declined: ship.declined },
-        inherits: false,
       };
-    }
   }
 }

@@ -1,17 +1,22 @@
 import type { Check } from "../channels/pull-requests.ts";
 
-export type Ci = { kind: "green" | "none" } | { kind: "pending" | "failed" | "inherited"; names: string[] };
+export type Ci =
+  | { kind: "green" | "none" | "conflict" }
+  | { kind: "pending" | "failed" | "inherited"; names: string[] };
 
 /** Green means the required checks, or all of them where none is required. A failure that the base has too is not ours. */
-export function judgeCi(checks: Check[], required: string[], onBase: Check[]): Ci {
+export function judgeCi(checks: Check[], required: string[], onBase: Check[], workflows: string[] = []): Ci {
   const counted = required.length > 0 ? checks.filter(({ name }) => required.includes(name)) : checks;
   const named = (list: Check[], wanted: Check["state"]) =>
     list.filter(({ state }) => state === wanted).map(({ name }) => name);
   const missing = required.filter((name) => !checks.some((check) => check.name === name));
   const failed = named(counted, "failed");
-  const inherited = named(onBase, "failed");
+  const inherited = named(
+    onBase.filter(({ cancelled }) => !cancelled),
+    "failed",
+  );
   const own = failed.filter((name) => !inherited.includes(name));
-  const running = named(counted, "pending");
+  const running = [...named(counted, "pending"), ...(required.length > 0 ? [] : workflows)];
 
   // One repair for all that fails. But a check that has not started may be waiting for one that failed.
   if (running.length > 0 || (missing.length > 0 && own.length === 0))

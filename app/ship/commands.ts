@@ -1,19 +1,23 @@
 // How people, and CI, reach a ship.
+import { setAlarm } from "../../queue/alarms.ts";
 import { MINUTE } from "../../queue/clock.ts";
 import type { Request } from "../../queue/records/request.ts";
 import { type Repo, threadKey } from "../../queue/records/thread.ts";
 import { commandsOf } from "../../queue/effects.ts";
 import type { Admission, Ask } from "../admission/admission.ts";
 import { say } from "../admission/start-run.ts";
+import { threadSettings } from "../admission/thread-settings.ts";
 import { FORK } from "../agents/coding/branch.ts";
 import { reviewLane } from "../agents/review/state.ts";
 import type { PullRequests } from "../channels/pull-requests.ts";
+import { RepoConfig } from "../config/repository.ts";
 import { advance, apply, readShip, roundRunId } from "./advance.ts";
 import { begin } from "./next.ts";
 import { commandsFor, renderStatus } from "./posts.ts";
 import { type Ship, shipDoc, shipIdOf, shipPointer, wake } from "./state.ts";
 
 const MOST_MINUTES = 1440;
+const RETRY_MS = 10 * MINUTE;
 
 /** The ship that is under way in a thread, or that waits for a commit's checks. */
 async function shipAt(repo: Repo, number: number | string, admission: Admission): Promise<Ship | undefined> {
@@ -28,6 +32,8 @@ export async function startShip(ask: Ask, pulls: PullRequests, admission: Admiss
   const { thread, trigger } = request;
   const id = shipIdOf(request);
   if (repoConfigFault) return say(request, repoConfigFault, admission);
+  if (request.at < (await store.get(threadSettings, thread)).stoppedAt)
+    return say(request, "This was stopped before it began.", admission);
   const other = await shipAt(thread.repo, thread.number, admission);
   if (other && other.id !== id)
     return say(request, "A ship is under way here already. `@switchboard stop` ends it.", admission);
@@ -53,7 +59,9 @@ export async function startShip(ask: Ask, pulls: PullRequests, admission: Admiss
     posts: trigger.kind === "mention" ? [{ kind: "reaction", origin: trigger.origin }] : [],
   });
   await store.update(shipDoc, { repo: thread.repo, number: id }, (old) =>
-    old.ship ? undefined : { value: { ship }, commands: [...seen, ...commandsFor(ship)] },
+    old.ship
+      ? undefined
+      : { value: { ship }, commands: [...seen, ...commandsFor(ship, repoConfig, admission)] },
   );
   await advance(id, ask, pulls, admission);
   return true;
@@ -81,16 +89,25 @@ export async function stopShip(
   return lanes.flat().every(({ run }) => run.parent === ship.id);
 }
 
-/** Admission has failed for good, so nothing else will wake it. */
-export async function abandonShip(
+/** Admission has failed for good, and nothing else may wake the ship. It is tried again later, until its deadline. */
+export async function retryShip(
   request: Request,
   id: string,
   reason: string,
   admission: Admission,
 ): Promise<void> {
   const ship = await readShip(request.thread.repo, id, admission);
-  if (ship?.phase.kind === "round")
-    await apply(ship, { kind: "halted", why: `It could not go on. ${reason}` }, admission);
+  const at = admission.clock.now() + RETRY_MS;
+  if (!ship || ship.phase.kind === "ended") return;
+  if (at < ship.limits.deadline && !ship.stoppedBy)
+    await setAlarm(admission.redis, wake(id, ship.request, String(at)), at);
+  else
+    await apply(
+      ship,
+      { kind: "halted", why: `It could not go on. ${reason}` },
+      RepoConfig.parse({}),
+      admission,
+    );
 }
 
 export async function tellStatus({ request }: Ask, admission: Admission): Promise<boolean> {

@@ -105,6 +105,8 @@ function afterCi(
         ship,
         `${head} has an \`LGTM:\`, but these checks fail, as they do on the base branch: ${names}.`,
       );
+    case "conflict":
+      return begin(ship, "merge", now, "It conflicts with its base branch.");
     case "failed":
       return begin(ship, "repair", now, `These checks fail: ${names}.`, ci.names);
   }

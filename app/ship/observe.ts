@@ -75,8 +75,12 @@ export async function roundEvent(record: RunRecord, ending: Ending, pulls: PullR
 }
 
 export async function ciEvent(thread: Thread, pulls: PullRequests): Promise<Event> {
-  const { state, head, baseBranch, baseCommit } = await pulls.details(thread);
+  const { state, head, baseBranch, baseCommit, conflicts } = await pulls.details(thread);
   if (state !== "open") return { kind: "halted", why: `The pull request was ${state}.` };
+  // GitHub starts no workflow for a pull request that it cannot merge.
+  if (conflicts) return { kind: "ci", head: head.commit, ci: { kind: "conflict" } };
+  // Asked first: a workflow that had ended by then has all its checks in the next answer.
+  const workflows = await pulls.runningWorkflows(thread.repo, head.commit);
   const [checks, required] = await Promise.all([
     pulls.checks(thread.repo, head.commit),
     pulls.requiredChecks(thread.repo, baseBranch),
@@ -84,5 +88,5 @@ export async function ciEvent(thread: Thread, pulls: PullRequests): Promise<Even
   const onBase = checks.some((check) => check.state === "failed")
     ? await pulls.checks(thread.repo, baseCommit)
     : [];
-  return { kind: "ci", head: head.commit, ci: judgeCi(checks, required, onBase) };
+  return { kind: "ci", head: head.commit, ci: judgeCi(checks, required, onBase, workflows) };
 }

@@ -1,11 +1,14 @@
+import { commandsOf } from "../../queue/effects.ts";
 import { postCommands } from "../../queue/outbox.ts";
 import type { Content } from "../../queue/records/post.ts";
 import type { Thread } from "../../queue/records/thread.ts";
 import type { Command } from "../../queue/script.ts";
 import { putCommand } from "../../queue/store.ts";
+import type { Admission } from "../admission/admission.ts";
 import { inDollars, reply } from "../agents/answer.ts";
 import { checkEnded, notReviewed } from "../agents/review/check.ts";
 import { paragraphs } from "../channels/markdown/write.ts";
+import type { RepoConfig } from "../config/repository.ts";
 import { type Ship, shipPointer, type Work } from "./state.ts";
 
 const NAMES: Record<Work, string> = {
@@ -13,6 +16,7 @@ const NAMES: Record<Work, string> = {
   review: "Review",
   fix: "Fix the findings",
   repair: "Repair CI",
+  merge: "Resolve conflicts",
 };
 
 export const pullThread = ({ request, pull }: Ship): Thread | undefined =>
@@ -30,7 +34,7 @@ export function renderStatus({ rounds, phase, pull, spent, limits }: Ship): stri
 }
 
 /** All that happens in the same atomic step as a change of state. */
-export function commandsFor(ship: Ship): Command[] {
+export function commandsFor(ship: Ship, repoConfig: RepoConfig, { observers, config }: Admission): Command[] {
   const { id, request, phase, unreviewed } = ship;
   const { thread } = request;
   const pull = pullThread(ship);
@@ -49,9 +53,16 @@ export function commandsFor(ship: Ship): Command[] {
 
   const subject = pull ? `#${pull.number}` : "This";
   const verdict = phase.ready ? `**${subject} is ready to merge.**` : `**${subject} is not ready.**`;
+  const outcome = pull ? `${subject}: ${phase.why}` : phase.why;
+  const ended = { id, request, ready: phase.ready, outcome, dollars: ship.spent, config, repoConfig };
   const check = unreviewed && checkEnded(unreviewed, notReviewed("ship ended", phase.why));
   return [
     ...(pull && check ? postCommands(id, pull, [check]) : []),
-    ...postCommands(id, thread, [...posts, reply(request, `${verdict} ${phase.why}`)]),
+    ...commandsOf(
+      id,
+      thread,
+      { posts: [...posts, reply(request, `${verdict} ${phase.why}`)] },
+      ...observers.map((one) => one.shipEnded?.(ended) ?? {}),
+    ),
   ];
 }

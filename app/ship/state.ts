@@ -3,7 +3,7 @@ import { DAY } from "../../queue/clock.ts";
 import { Request } from "../../queue/records/request.ts";
 import { Choices, runIdOf } from "../../queue/records/run.ts";
 
-const Work = z.enum(["code", "review", "fix", "repair"]);
+const Work = z.enum(["code", "review", "fix", "repair", "merge"]);
 export type Work = z.infer<typeof Work>;
 
 const Round = z.object({

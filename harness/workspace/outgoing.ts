@@ -78,7 +78,7 @@ export class Outgoing implements AsyncDisposable {
     return sizes.split("\n").reduce((sum, size) => sum + Number(size), 0);
   }
 
-  /** Those commits' messages and added lines, binary files too, under `+++ b/<path>` headings. Each starts with `+`. */
+  /** Those commits' messages and added lines, binary files too, under `+++ b/<path>` headings. */
   async additions(head: string, known: string[]): Promise<string> {
     const format = "--format=+++ b/a commit message%n%w(0,1,1)%B";
     const log = await this.#text([
@@ -93,7 +93,10 @@ export class Outgoing implements AsyncDisposable {
       "--not",
       ...known,
     ]);
-    return log.replaceAll(/^[^+ ].*\n?/gm, "");
+    return log
+      .split("\n")
+      .filter((line) => /^[+ ]/.test(line))
+      .join("\n");
   }
 
   /** What `git apply` takes to get from one commit to the other. */

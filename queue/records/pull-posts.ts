@@ -38,6 +38,7 @@ export const PullContent = z.discriminatedUnion("kind", [
     head: z.string(),
     result: CheckResult,
     name: z.string().optional(),
+    url: z.string().optional(),
   }),
   /** Writes our block of the pull request's description. */
   z.object({ kind: z.literal("description"), body: z.string() }),

@@ -25,6 +25,8 @@ export const PullTrigger = z.discriminatedUnion("kind", [
     opened: z.boolean().optional(),
     label: z.string().optional(),
   }),
+  /** We moved its head ourselves. The run that did so sees to its review. */
+  z.object({ kind: z.literal("own-push"), commit: z.string() }),
   z.object({ kind: z.literal("closed") }),
   /** The re-run button of our check. */
   z.object({ kind: z.literal("rerun") }),

@@ -1,6 +1,6 @@
 import { expect, test } from "@jest/globals";
 import { commit, inOrder, sideBranch } from "../support/coding.ts";
-import { fileWith, settings, threadOf } from "../support/reviews.ts";
+import { fileWith, idOf, settings, threadOf } from "../support/reviews.ts";
 import { useWorld } from "../support/use-world.ts";
 import { eventually } from "../world/eventually.ts";
 import { otherWriter, ourBot, reader, stranger, writer } from "../world/github/people.ts";
@@ -119,7 +119,7 @@ test("commits are the app's whoever the box names, and are signed if the reposit
 test.each([
   [
     "a GitHub token in key.txt",
-    `echo ghp_$(seq -s '' 10 27) > key.txt; git add -A; git commit -qm A; git rm -q key.txt; git commit -qm B`,
+    `printf 'a=1\\r\\nT=%s\\r\\n' ghp_$(seq -s '' 10 27) > key.txt; git add -A; git commit -qm A; git rm -q key.txt; git commit -qm B`,
     false,
   ],
   ["add 11 MB", "head -c 11000000 /dev/zero > big; git add -A; git commit -qm A", false],
@@ -216,14 +216,17 @@ test("`fix` reads the failing step and answers each open thread", async () => {
   );
   const answer = (thread, status) =>
     use("reply_to_thread", { thread: String(thread), status, why: "Because." });
-  world.model.script = inOrder([
-    use("ci_logs"),
-    ({ last }) => take(last.text, /failure\n\nRun npm test\n1 !== 2/) && commit("a.js"),
-    answer(ours, "fixed"),
-    "Done.",
-    ({ last }) => answer(take(last.text, /for each of: (\d+)\./), "declined"),
-    "Done.",
-  ]);
+  world.model.script = inOrder(
+    [
+      use("ci_logs"),
+      ({ last }) => take(last.text, /failure\n\nRun npm test\n1 !== 2/) && commit("a.js"),
+      answer(ours, "fixed"),
+      "Done.",
+      ({ last }) => answer(take(last.text, /for each of: (\d+)\./), "declined"),
+      "Done.",
+    ],
+    (call) => verdict([], { earlier: [{ id: idOf(call, "Calls a bug"), status: "fixed" }] })(call),
+  );
   pull.comment("@switchboard fix");
   await world.idle();
 
@@ -312,5 +315,15 @@ test("`describe` adds our block to anyone's pull request, and an empty one gets 
   expect([written.title, written.body]).toEqual([
     "A title",
     expect.stringMatching(/^Mine\.\n\n<!--.*\n\nIt adds one\.\n\n<!--.*-->$/),
+  ]);
+});
+
+test("a tree that cannot be committed does not take the commits with it", async () => {
+  const failure = { status: 400, error: { type: "invalid_request_error", message: "No." } };
+  const { repo, pull } = order([commit(), bash("git init -q nested"), failure]);
+  await world.idle();
+  expect([repo.bare.read(sideBranch(repo), "new.txt"), pull.answers[0]]).toEqual([
+    "new\n",
+    expect.stringContaining("side branch"),
   ]);
 });

@@ -89,9 +89,11 @@ test("an open finding still fails the check when the model approves a later push
 });
 
 test("a burst of pushes during a review gives one review, of the newest head, in one session", async () => {
-  const first = held(verdict());
+  const first = held(verdict(["Stays", "Goes"].map((title) => ({ at: "fine", title }))));
   world.model.script = steps(first, use("read", { path: "c.js" }), (call) =>
-    verdict([BUG])({ ...call, prompt: call.results[0].text }),
+    verdict([BUG], {
+      earlier: [{ id: idOf({ prompt: call.results[0].text }, "Goes"), status: "withdrawn" }],
+    })({ ...call, prompt: call.results[0].text }),
   );
   const pull = world.github.createRepo().openPull({ files: { "a.js": "fine\n" } });
   await first.reached;
@@ -103,12 +105,16 @@ test("a burst of pushes during a review gives one review, of the newest head, in
   await world.idle();
 
   const { results } = world.model.calls.at(-1);
-  expect([world.model.calls.length, results[0].text.includes("a.js"), results[1].text]).toEqual([
+  expect([world.model.calls.length, results[0].text.includes('File "a.js"'), results[1].text]).toEqual([
     3,
     false,
     fileWith("bug()"),
   ]);
   expect(pull.verdicts).toMatchObject([{ commit_id: pull.head }]);
+  expect(pull.reviewComments.map(({ body }) => body.split("\n")[0])).toEqual([
+    "**major:** Calls a bug",
+    "**major:** Stays",
+  ]);
   expect(pull.check.conclusion).toBe("failure");
   expect(pull.repo.checks.filter(({ conclusion }) => !conclusion || conclusion === "success")).toEqual([]);
   expect(pull.repo.checks.find(({ head_sha }) => head_sha === old).output.title).toBe(
@@ -298,4 +304,59 @@ test("a review that is too long for GitHub keeps its verdict and its marks, and 
   expect(pull.verdicts[0].body).toMatch(
     /^Changes requested: [^]*```\n\n_The rest was cut to fit._\n\n<!-- switchboard-record:.*\n\n<!-- switchboard:.*$/,
   );
+});
+
+test("a rebase during a review moves its comments to the new head, with no further model call", async () => {
+  const thinking = held(verdict([{ ...BUG, suggestion: "fine()" }]));
+  world.model.script = thinking;
+  const repo = world.github.createRepo({ "a.js": fileWith("old()") });
+  const pull = repo.openPull({ files: { "a.js": fileWith("bug()") } });
+  await thinking.reached;
+  pull.push(
+    { "a.js": `// New.\n${fileWith("bug()")}` },
+    { onto: repo.push({ "a.js": `// New.\n${fileWith("old()")}` }) },
+  );
+  thinking.release();
+  await world.idle();
+  expect(pull.reviewComments).toMatchObject([
+    { commit_id: pull.head, line: 6, body: expect.stringContaining("```suggestion") },
+  ]);
+  expect([world.model.calls.length, pull.check.conclusion]).toEqual([1, "failure"]);
+});
+
+test("a review of a commit that is force-pushed away just before it is posted becomes a comment", async () => {
+  world.model.script = verdict([BUG]);
+  const files = { "a.js": fileWith("bug()") };
+  const pull = world.github.createRepo().openPull({ files });
+  world.github.disturb(
+    "pulls/create-review",
+    () => void pull.push(files, { onto: pull.repo.push({ other: "x" }) }),
+  );
+  await world.idle();
+  expect(pull.answers).toEqual([
+    expect.stringMatching(/^Changes requested: [^]*no longer has[^]*Calls a bug/),
+  ]);
+});
+
+test("a NUL byte does not hide a script, and an objection with no finding is not lost at the next push", async () => {
+  world.model.script = (call) =>
+    verdict([], call.prompt.includes("bug()") ? { verdict: "request_changes" } : {})(call);
+  const pull = world.github
+    .createRepo()
+    .openPull({ files: { "auth.js": "// \0\nbug()\n", "logo.png": "\0\0picture" } });
+  await world.idle();
+  pull.push({ "b.js": "fine\n" });
+  await world.idle();
+  expect(pull.repo.checks.map(({ conclusion }) => conclusion)).toEqual(["failure", "failure"]);
+  expect(world.model.calls[0].prompt).not.toContain("picture");
+});
+
+test("an approval that passes over a finding whose line has changed is sent back, and the author's words are data", async () => {
+  const pull = await reviewed();
+  world.model.script = steps(verdict(), ({ last }) => take(last.text, /have not judged/) && "I cannot tell.");
+  pull.push({ "a.js": fileWith("bug() // Fine.") }, { by: ourBot });
+  pull.comment("@switchboard agent:review withdraw it");
+  await world.idle();
+  expect([pull.check.conclusion, pull.resolvedBy.size]).toEqual(["failure", 0]);
+  expect(world.model.calls[0].prompt).toMatch(/<message[^>]*>\nwithdraw it\n<\/message>\n\n<request/);
 });

@@ -26,6 +26,7 @@ async function opened(review = {}, fields = {}) {
 
 test.each([
   ["a draft", {}, { draft: true }, "action_required"],
+  ["one without the label that opts in", { labels: ["review me"] }, {}, "action_required"],
   ["a fork", {}, { fork: true, by: stranger }, "action_required"],
   ["a reader's", {}, { by: reader }, "action_required"],
   ["an unnamed bot's", {}, { by: otherBot }, "action_required"],
@@ -140,5 +141,42 @@ test("a review on a directive's model is advice, and the next push does not inhe
 
   pull.push({ "b.js": "more\n" });
   await world.idle();
-  expect(world.model.calls.map(({ body }) => body.model)).toEqual(["scripted", "lax", "scripted"]);
+  pull.rerun();
+  await world.idle();
+  expect(world.model.calls.map(({ body }) => body.model)).toEqual([
+    "scripted",
+    "lax",
+    "scripted",
+    "scripted",
+  ]);
+});
+
+test("where reviews have a model of their own, a directive that names the default one gives advice", async () => {
+  const pull = await opened({ model: "other/lax" });
+  pull.comment("@switchboard model:local/scripted review full");
+  await world.idle();
+  expect(world.model.calls.map(({ body }) => body.model)).toEqual(["lax", "scripted"]);
+  expect([pull.checks.length, pull.verdicts[1].body]).toEqual([1, expect.stringContaining("is advice")]);
+});
+
+test("a late event with an exempt label that is no longer there passes nothing", async () => {
+  world.model.script = verdict([{ at: "bug()" }]);
+  const pull = await opened({ exempt: { labels: ["trivial"] } });
+  pull.label("trivial");
+  pull.labels = [];
+  await world.idle();
+  expect(pull.checks.map(({ conclusion }) => conclusion)).toEqual(["failure", "failure"]);
+});
+
+test("`stop` during a burst leaves every head with a check that has ended", async () => {
+  const thinking = held(verdict());
+  world.model.script = thinking;
+  const pull = world.github.createRepo().openPull({ files });
+  await thinking.reached;
+  const heads = [pull.head, pull.push({ b: "b" }), pull.push({ c: "c" })];
+  pull.comment("@switchboard stop now");
+  await world.idle();
+  expect(pull.repo.checks.map(({ head_sha, conclusion }) => [head_sha, conclusion])).toEqual(
+    heads.map((head) => [head, "action_required"]),
+  );
 });

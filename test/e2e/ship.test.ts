@@ -192,3 +192,31 @@ test("a worker's death inside a round costs no second push or review", async () 
     expect.stringContaining("ready to merge"),
   ]);
 });
+
+test("a conflict with the base is resolved, a stray file stops nothing, and a workflow between two jobs is not green", async () => {
+  const pull = await shipped();
+  const { repo } = pull;
+  repo.push({ "a.js": "theirs\n" });
+  const merge = () => {
+    pull.mergeable = true;
+    return bash("git merge origin/main; echo both > a.js; git commit -qam Merge; echo x > test.log");
+  };
+  world.model.script = inOrder([merge, "Done.", "Done."]);
+  pull.mergeable = false;
+  repo.setStatus(pull.head, "other", "success");
+  await world.idle();
+
+  const workflow = { head_sha: pull.head, name: "CI", status: "in_progress" };
+  repo.workflows.push(workflow);
+  repo.setCheck(pull.head, "lint", "success");
+  await world.idle();
+  expect(pull.answers[0]).toMatch(/2\. Resolve conflicts: pushed.*\n3\. Review: LGTM.*\n4\. Waiting for CI/);
+
+  workflow.status = "completed";
+  repo.setCheck(pull.head, "test", "success");
+  await world.idle();
+  expect([pull.answers.at(-1), repo.bare.read(pull.head, "test.log")]).toEqual([
+    expect.stringContaining("ready to merge"),
+    undefined,
+  ]);
+});

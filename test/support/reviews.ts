@@ -10,7 +10,7 @@ export const firstLines = (pull) => pull.verdicts.map(({ body }) => body.split("
 export const threadOf = (pull, title) => pull.reviewComments.find(({ body }) => body.includes(title)).id;
 
 /** The id that the prompt gives an earlier finding. */
-export const idOf = ({ prompt }, title) => take(prompt, new RegExp(`Finding (\\w+) .*"${title}"`));
+export const idOf = ({ prompt }, title) => take(prompt, new RegExp(`Finding (\\w+).*"${title}"`));
 
 /** A repository's settings file, to put among its files. JSON is YAML. */
 export const settings = (config) => ({

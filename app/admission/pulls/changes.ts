@@ -67,7 +67,7 @@ export async function onPublished(
       ? { ...(await pulls.details(thread)), thread }
       : await pulls.fromBranch(thread.repo, branch);
   if (found?.state !== "open") return;
-  const { subject, thread: pullThread, baseCommit: _, ...pull } = found;
+  const { subject, thread: pullThread, ...pull } = found;
   if (thread.kind === "pull" && pull.head.commit === before)
     throw new Error("GitHub has not moved the pull request to the new head yet.");
   const request = { ...ask.request, thread: pullThread, subject, trigger: { kind: "push", pull } as const };

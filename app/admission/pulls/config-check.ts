@@ -2,7 +2,7 @@ import { SetupError } from "../../../queue/errors.ts";
 import type { CheckResult } from "../../../queue/records/pull-posts.ts";
 import type { Request } from "../../../queue/records/request.ts";
 import { fenced } from "../../channels/markdown/write.ts";
-import { parseYaml } from "../../config/parse-yaml.ts";
+import { decodeText, parseYaml } from "../../config/parse-yaml.ts";
 import { REPO_CONFIG_PATH, RepoConfig } from "../../config/repository.ts";
 import type { Admission } from "../admission.ts";
 
@@ -15,7 +15,7 @@ export async function checkConfig(
   const { repo } = request.thread;
   const proposed = await channel.readFile(repo, REPO_CONFIG_PATH, head);
   if (!proposed || (await channel.readFile(repo, REPO_CONFIG_PATH))?.equals(proposed)) return;
-  const result = judge(new TextDecoder().decode(proposed));
+  const result = judge(decodeText(proposed));
   await runs.answer({ ...request, id: `${repo.id}/config/${head}` }, [
     { kind: "check-ended", name: "Switchboard config", head, result },
   ]);

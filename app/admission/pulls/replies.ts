@@ -2,6 +2,7 @@ import { findingsByRoot } from "../../agents/review/background.ts";
 import { visibleText } from "../../channels/markdown/visible-text.ts";
 import type { Admission, Ask } from "../admission.ts";
 import { startRun } from "../start-run.ts";
+import { threadSettings } from "../thread-settings.ts";
 
 const NICETIES = new Set(
   `done fixed addressed resolved updated changed removed added applied pushed ack acknowledged noted agreed agree ok okay k yes yep yeah
@@ -32,7 +33,8 @@ export async function answerReply(
   admission: Admission,
 ): Promise<void> {
   const { request } = ask;
-  if (!rootId || !wantsAnswer(text)) return;
+  if (!rootId || !wantsAnswer(text) || (await admission.store.get(threadSettings, request.thread)).paused)
+    return;
   const messages = await admission.channel.messages(request.thread);
   const origin = messages
     .map((message) => message.origin)
@@ -41,6 +43,6 @@ export async function answerReply(
 
   const trigger = { kind: "mention", origin, before: "", after: text } as const;
   const task = `${visibleText(text, { keepTags: true })}\n\n(This is a reply under a finding of your review. Check it against the code, and answer in a few lines. If the finding is wrong, say so, and that resolving the thread dismisses it.)`;
-  const order = { task, choices: { preset: "explore", minutes: 10 }, automatic: true };
+  const order = { task, choices: { preset: "explore", minutes: 10, dollars: 1 }, inherits: false };
   await startRun({ ...ask, request: { ...request, id: `${request.id}/answer`, trigger } }, order, admission);
 }

@@ -18,18 +18,22 @@ const forkReviews = {
   keepMs: 2 * DAY,
 };
 
-export function reviewOrder({ request, repoConfig, comment }: Ask): Order {
-  // A directive goes before the repository's choice, and makes the review advice.
-  const model = comment?.choices.model ? undefined : repoConfig.review.model;
-  return { lane: reviewLane(request.thread), choices: { preset: "review", model } };
+/** What `startRun` needs for a review. Its usual model takes the place of the repository's, so that only a directive differs from it. */
+export function asReview(ask: Ask, order: Order, model = ask.repoConfig.review.model): [Ask, Order] {
+  const { request, repoConfig } = ask;
+  return [
+    { ...ask, repoConfig: { ...repoConfig, model: model ?? repoConfig.model } },
+    {
+      ...order,
+      lane: reviewLane(request.thread),
+      inherits: false,
+      choices: { ...order.choices, preset: "review" },
+    },
+  ];
 }
 
 export function reviewOnRequest(ask: Ask, admission: Admission): Promise<true> {
-  return startOrSay(
-    ask,
-    { ...reviewOrder(ask), input: { full: ask.comment?.command === "review full" } },
-    admission,
-  );
+  return startOrSay(...asReview(ask, { input: { full: ask.comment?.command === "review full" } }), admission);
 }
 
 /** The check for the pull request's head, if a review or an override has settled it. */
@@ -67,13 +71,21 @@ export async function reviewHead(
   if (label !== undefined && !isAmong(label, [...settings.labels, ...settings.exempt.labels])) return;
 
   const rights = await admission.channel.rights(thread.repo, subject.author);
-  const result = repoConfigFault
-    ? notReviewed("broken settings", repoConfigFault)
-    : (exemptionOf(pull, subject.author, settings) ??
-      obstacleTo(pull, subject.author, rights, settings) ??
-      (await startAutomatic(ask, pull, admission)));
+  const settled = (now: PullState) =>
+    repoConfigFault
+      ? notReviewed("broken settings", repoConfigFault)
+      : (exemptionOf(now, subject.author, settings) ?? obstacleTo(now, subject.author, rights, settings));
+  // Events come late and out of order. A review looks for itself, but a check that is set here must not rest on old news.
+  const now = (settled(pull) && (await admission.channel.pulls?.details(thread))) || pull;
+  const result =
+    now.head.commit === pull.head.commit
+      ? (settled(now) ?? (await startAutomatic(ask, now, admission)))
+      : notReviewed("superseded", `The pull request moved on to ${now.head.commit}.`);
   if (!result || settings.shadow) return;
-  const recorded = result.conclusion === "success" ? undefined : await checkOnRecord(thread, pull, admission);
+  const recorded =
+    result.conclusion === "success"
+      ? undefined
+      : await checkOnRecord(thread, { ...now, head: pull.head }, admission);
   await setCheck(request, pull.head.commit, recorded ?? result, admission);
 }
 
@@ -85,31 +97,36 @@ async function startAutomatic(
   const { runs, config } = admission;
   const { request, repoConfig } = ask;
   const { shadow } = repoConfig.review;
-  const order = { ...reviewOrder(ask), automatic: true, silent: shadow, needs: "none" } as const;
-
-  // A review that has not begun will take the newest head, whichever push it was started for.
-  const lane = await runs.inLane(reviewLane(request.thread));
-  const waiting = lane.some(
-    ({ run, begun, stop }) => run.automatic && run.silent === shadow && !begun && !stop,
-  );
-  // But a head that has been seen before may have a pass on it, which must not stand meanwhile.
-  const isNewHead =
-    !(await checkOnRecord(request.thread, pull, admission)) &&
-    request.trigger.kind === "push" &&
-    !request.trigger.label;
-  if (waiting && isNewHead) return undefined;
-
   if (pull.head.inFork && !(await takeForkReview(request, admission))) {
     return notReviewed(
       "capped",
       `This repository has had its ${config.forkReviews.perDay} automatic reviews of forks today.`,
     );
   }
-  const choices = { ...order.choices, dollars: pull.head.inFork ? config.forkReviews.dollars : undefined };
-  const started = await startRun(ask, { ...order, choices }, admission, {
+  const choices = { dollars: pull.head.inFork ? config.forkReviews.dollars : undefined };
+  const order = { choices, automatic: true, silent: shadow, needs: "none" } as const;
+  const started = await startRun(...asReview(ask, order), admission, {
     posts: shadow ? [] : [checkStarted(pull.head.commit)],
   });
-  return typeof started === "string" ? notReviewed("not started", started) : undefined;
+  if (typeof started === "string") return notReviewed("not started", started);
+
+  // This one will take the newest head, so those that wait before it have nothing left to do.
+  const lane = await runs.inLane(started.lane);
+  for (const { run, begun } of lane.slice(
+    0,
+    Math.max(
+      0,
+      lane.findIndex((one) => one.run.id === started.id),
+    ),
+  )) {
+    if (run.automatic && !begun)
+      await runs.stop(run.id, {
+        how: "now",
+        by: request.sender.login,
+        reason: "A later push superseded it.",
+      });
+  }
+  return undefined;
 }
 
 async function takeForkReview(

@@ -5,8 +5,7 @@ import type { Pull } from "../../channels/channel.ts";
 import { paragraphs } from "../../channels/markdown/write.ts";
 import { requestBriefing, threadBriefing } from "../briefing.ts";
 import { pullOf } from "../checkouts.ts";
-import { descriptionFact } from "../describe/description.ts";
-import { submitDescription } from "../describe/submit-description.ts";
+import { isDescribed, submitDescription } from "../describe/submit-description.ts";
 import { type Job, type Preset, READ_TOOLS, type RunContext, systemPromptIn } from "../preset.ts";
 import { attachFile } from "../reach/attach-file.ts";
 import { recording } from "../recorded-commands.ts";
@@ -118,7 +117,7 @@ async function owed({ context, workspace }: Site): Promise<string | undefined> {
   const debts = paragraphs(
     ownsDescription(run) &&
       ledger.get(deliveredFact) &&
-      !ledger.get(descriptionFact) &&
+      !(await isDescribed(context, workspace).catch(() => true)) &&
       "Call submit_pr_description, to describe the pull request as it now stands.",
     threads.length > 0 && `Call reply_to_thread for each of: ${threads.join(", ")}.`,
     (await workspace.uncommitted(signal).catch(() => "")) &&

@@ -11,7 +11,7 @@ import type { Report } from "../preset.ts";
 import { deliveredFact, publishedFact } from "./branch.ts";
 import { openThreadsFact, type Reply, repliesFact } from "./open-threads.ts";
 import { leftDoc, planFact } from "./plan.ts";
-import { type Kept, keptFact } from "./salvage.ts";
+import { type Kept, keptFact, lostFact } from "./salvage.ts";
 
 /** A new pull request is ours to describe, and so is one that has our block. */
 export const ownsDescription = ({ request }: Run) =>
@@ -27,10 +27,15 @@ export interface Handover {
   replies: Reply[];
 }
 
+function resumable(facts: Report["facts"]): Kept | undefined {
+  const kept = facts.get(keptFact);
+  return kept?.stray ? undefined : kept;
+}
+
 export function handoverOf({ facts }: Pick<Report, "facts">): Handover {
   const plan = facts.get(planFact);
   const delivered = facts.get(deliveredFact);
-  const stranded = Boolean(facts.get(publishedFact)?.aside ?? facts.get(keptFact));
+  const stranded = Boolean(facts.get(publishedFact)?.aside ?? facts.get(lostFact) ?? resumable(facts));
   return {
     delivered: plan && delivered && { ...delivered, branch: plan.target },
     stranded,
@@ -54,7 +59,8 @@ export function codingPosts(report: Report): Content[] {
     ...(ending.kind === "stopped" ? [] : replyPosts(report, replies, delivered?.head)),
   ];
   // Ship tells of its rounds itself, and has them reviewed.
-  if (run.parent) return isFinished && delivered && !stranded ? posts : [...posts, comment];
+  if (run.parent)
+    return isFinished && delivered && !stranded && !report.facts.get(keptFact) ? posts : [...posts, comment];
   if (!delivered) return [...posts, comment];
   const trigger = { kind: "published", branch: delivered.branch, before: delivered.before } as const;
   return [
@@ -97,19 +103,20 @@ function whereTheWorkIs(report: Report): (string | false | undefined)[] {
   const { delivered } = handoverOf(report);
   const published = facts.get(publishedFact);
   const kept = facts.get(keptFact);
+  const lost = facts.get(lostFact);
   const lacksPull = run.request.thread.kind === "issue" && ending.kind !== "answered" && delivered;
   return [
     delivered && `Pushed ${delivered.head} to ${code(delivered.branch)}.`,
     published?.aside &&
       `Pushed ${published.head} to the side branch ${code(published.branch)}, because ${defangLine(published.aside)}.`,
     kept && keptInWords(kept),
-    Boolean(kept?.head ?? published?.aside ?? lacksPull) && "Ask again in this thread to go on from there.",
+    lost && `**Lost:** ${defangLine(lost)}`,
+    Boolean(resumable(facts) ?? published?.aside ?? lacksPull) &&
+      "Ask again in this thread to go on from there.",
   ];
 }
 
-function keptInWords({ why, head, patch }: Kept): string {
-  if (!head)
-    return `**The workspace could not be read, so work that was not pushed may be lost.** ${defangLine(why)}`;
+function keptInWords({ why, patch }: Kept): string {
   return paragraphs(
     `**Some work was not pushed, and is kept with this run.** ${defangLine(why)}`,
     patch &&
@@ -127,7 +134,7 @@ export function codingCommands({ run, facts }: Report): Command[] {
   const plan = facts.get(planFact);
   const published = facts.get(publishedFact);
   const delivered = facts.get(deliveredFact);
-  const { head, needs = [] } = facts.get(keptFact) ?? {};
+  const { head, needs = [] } = resumable(facts) ?? {};
   if (!plan || !(published ?? head)) return [];
   const unfinished = {
     anchor: delivered?.head ?? plan.anchor,

@@ -6,21 +6,24 @@ import { fact, setting } from "../../../queue/ledger.ts";
 import type { Ending } from "../../../queue/records/ending.ts";
 import type { RunContext } from "../preset.ts";
 import { attach } from "../reach/attach-file.ts";
-import { type Branch, publishedFact } from "./branch.ts";
+import { type Branch, deliveredFact, publishedFact } from "./branch.ts";
 import { inspectContent } from "./inspect.ts";
 import { type Plan, WORK_BLOB } from "./plan.ts";
 
 const SHOWN_PATCH_BYTES = 20_000;
 
-/** Work that was not pushed. Without `head`, it could not be got out of the box either. `patch` is set if it is short. */
+/** Work that was not pushed. `stray` if it is only untracked files beside work that was. `patch` is set if it is short. */
 const Kept = z.object({
   why: z.string(),
-  head: z.string().optional(),
-  needs: z.array(z.string()).default([]),
+  head: z.string(),
+  stray: z.boolean(),
+  needs: z.array(z.string()),
   patch: z.string().optional(),
 });
 export type Kept = z.infer<typeof Kept>;
 export const keptFact = fact("kept", Kept);
+/** What could not be got out of the box at all, and why. */
+export const lostFact = fact("lost-work", z.string());
 
 export interface Site {
   context: RunContext;
@@ -31,8 +34,41 @@ export interface Site {
 
 /** Publishes what the model did not, if the ending allows, and keeps with the run whatever is left. */
 export async function salvage(site: Site, ending: Ending, signal: AbortSignal): Promise<void> {
-  const { context, workspace, branch } = site;
-  const { ledger } = context;
+  const {
+    context: { ledger },
+    workspace,
+  } = site;
+  try {
+    const committed = await workspace.head(signal);
+    await save(site, ending, () => workspace.commitAll("Keep unfinished work", signal), signal).catch(
+      async (error: unknown) => {
+        // What is uncommitted may be unreadable, or a whole build. It must not take the commits down with it.
+        const last = ledger.get(publishedFact);
+        await workspace.shell(
+          `git update-ref HEAD "$1"`,
+          [last?.local === committed ? last.head : committed],
+          signal,
+        );
+        await save(site, ending, async () => {}, signal);
+        await ledger.set(lostFact, `Changes that were not committed could not be saved. ${messageOf(error)}`);
+      },
+    );
+  } catch (error) {
+    await ledger.set(lostFact, `Work that was not pushed could not be saved. ${messageOf(error)}`);
+  }
+}
+
+async function save(
+  site: Site,
+  ending: Ending,
+  commitTheRest: () => Promise<void>,
+  signal: AbortSignal,
+): Promise<void> {
+  const {
+    context: { ledger },
+    workspace,
+    branch,
+  } = site;
   const plan = await site.plan;
   const unpushedHead = async () => {
     const head = await workspace.head(signal);
@@ -43,43 +79,39 @@ export async function salvage(site: Site, ending: Ending, signal: AbortSignal): 
       : head;
   };
 
-  let why =
-    ending.kind === "stopped" ? "A run that is stopped pushes nothing more." : "It was left uncommitted.";
-  try {
-    const isFinished = ending.kind === "answered";
-    const commitTheRest = () => workspace.commitAll("Keep unfinished work", signal);
-    if (!isFinished) await commitTheRest();
-    if (ending.kind !== "stopped" && (await unpushedHead())) {
-      await branch
-        .publish(signal, isFinished ? undefined : "the run did not finish")
-        .catch((error: unknown) => void (why = messageOf(error)));
-    }
-    await commitTheRest();
-    const head = await unpushedHead();
-    if (head) await keep(site, head, why, signal);
-  } catch (error) {
-    await ledger.set(keptFact, { why: messageOf(error), needs: [] });
+  const isFinished = ending.kind === "answered";
+  if (!isFinished) await commitTheRest();
+  let why = ending.kind === "stopped" ? "A run that is stopped pushes nothing more." : undefined;
+  if (!why && (await unpushedHead())) {
+    why = await branch
+      .publish(signal, isFinished ? undefined : "the run did not finish")
+      .then(() => undefined, messageOf);
   }
+  const stray =
+    !why && ledger.get(deliveredFact) !== undefined && !/^[^?]/m.test(await workspace.uncommitted(signal));
+  await commitTheRest();
+  const head = await unpushedHead();
+  if (head) await keep(site, { head, why: why ?? "It was left uncommitted.", stray }, signal);
 }
 
 async function keep(
   { context, branch, plan }: Site,
-  head: string,
-  why: string,
+  kept: Omit<Kept, "needs">,
   signal: AbortSignal,
 ): Promise<void> {
+  const { head } = kept;
   const { run, ledger } = context;
   const needs = await branch.known();
   const received = await branch.receive(head, signal);
   await using outgoing = received.outgoing;
   if (!received.bundle) return;
-  await ledger.write({ blob: WORK_BLOB, data: received.bundle }, setting(keptFact, { why, head, needs }));
+  await ledger.write({ blob: WORK_BLOB, data: received.bundle }, setting(keptFact, { ...kept, needs }));
 
   try {
     await inspectContent(outgoing, head, needs, context);
     const patch = await outgoing.patch(ledger.get(publishedFact)?.head ?? (await plan).anchor, head);
     if (patch.length <= SHOWN_PATCH_BYTES)
-      await ledger.set(keptFact, { why, head, needs, patch: patch.toString() });
+      await ledger.set(keptFact, { ...kept, needs, patch: patch.toString() });
     if (context.runUrl(run.id)) await attach(ledger, "unpushed.patch", patch);
   } catch (error) {
     context.log.info(

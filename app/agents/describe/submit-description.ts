@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { defineTool, textResult, type Tool } from "../../../harness/tool.ts";
 import type { Workspace } from "../../../harness/workspace/workspace.ts";
-import { fact } from "../../../queue/ledger.ts";
+import { fact, setting } from "../../../queue/ledger.ts";
 import { aroundBlock } from "../../channels/markdown/hidden.ts";
 import { fenced } from "../../channels/markdown/write.ts";
 import { startFact } from "../checkouts.ts";
@@ -15,6 +15,16 @@ const TEMPLATE = /^(?:\.github\/|docs\/)?pull_request_template(?:\.md|\.txt)?$/i
 const MISSING = `for path; do git cat-file -e "HEAD:$path" 2>/dev/null || printf '%s\\n' "$path"; done`;
 
 const askedFact = fact("template-shown", z.boolean());
+
+const describedFact = fact("described-tree", z.string());
+
+const treeOf = async (workspace: Workspace, signal: AbortSignal) =>
+  (await workspace.shell("git rev-parse HEAD^{tree}", [], signal, { maxBytes: 100 })).toString();
+
+/** Whether the files have not changed since the last description. */
+export async function isDescribed({ ledger, signal }: RunContext, workspace: Workspace): Promise<boolean> {
+  return ledger.get(describedFact) === (await treeOf(workspace, signal));
+}
 
 /** `isLast` ends the run. */
 export function submitDescription(context: RunContext, workspace: Workspace, { isLast = false } = {}): Tool {
@@ -36,7 +46,10 @@ export function submitDescription(context: RunContext, workspace: Workspace, { i
         throw new Error(
           `The tour may name only files that are committed at HEAD, and not:\n${missing.toString()}`,
         );
-      await ledger.set(descriptionFact, { ...submitted, tour });
+      await ledger.write(
+        setting(descriptionFact, { ...submitted, tour }),
+        setting(describedFact, await treeOf(workspace, signal)),
+      );
 
       const template = !submitted.template && !ledger.get(askedFact) && (await readTemplate(context, signal));
       if (!template) return textResult("Recorded.", { terminate: isLast });

@@ -32,6 +32,8 @@ export async function fetchCommits(context: RunContext, pull: Pull): Promise<Com
     }),
     baseBranch === defaultBranch ? ([base] as const) : mirror.fetch([`refs/heads/${defaultBranch}`], signal),
   ]);
+  if (mergeBase === head)
+    throw new Error(`${baseBranch} already has every commit of this pull request, so it has no diff.`);
   return { head, base, mergeBase, rules, baseBranch, branch: pull.head.branch, inFork: pull.head.inFork };
 }
 
@@ -72,13 +74,11 @@ export class Change {
       readDiff(mirror.git, commits.mergeBase, commits.head, signal),
       fileAt(mirror, commits.rules, ".gitattributes", signal),
     ]);
-    return new Change(
-      commits,
-      files,
-      listedKinds(repoConfig.review.exempt.paths, attributes),
-      mirror,
-      signal,
+    const listedAs = listedKinds(repoConfig.review.exempt.paths, attributes);
+    const shown = await withOddFiles(files, listedAs, (paths) =>
+      readDiff(mirror.git, commits.mergeBase, commits.head, signal, paths),
     );
+    return new Change(commits, shown, listedAs, mirror, signal);
   }
 
   /** The same for the same change on any base. */
@@ -109,7 +109,8 @@ export class Change {
     if (covered.mergeBase === this.commits.mergeBase) {
       // A file that was only listed has not been seen, so one that is moved out of such a place is shown whole.
       for (const file of before) if (this.listedAs(file)) unread.add(file.path);
-      const pushed = await readDiff(git, covered.head, this.commits.head, signal);
+      const between = (asText?: string[]) => readDiff(git, covered.head, this.commits.head, signal, asText);
+      const pushed = await withOddFiles(await between(), this.listedAs, between);
       const unseen = new Set([...covered.unread, ...pushed.filter(isUnread).map(({ path }) => path)]);
       const whole = this.files.filter(({ path }) => unseen.has(path));
       return [...pushed.filter(({ path }) => !whole.some((file) => file.path === path)), ...whole];
@@ -121,6 +122,19 @@ export class Change {
     // What is left may depend on what was dropped.
     return dropped ? undefined : this.files.filter((file) => !known.has(file.patch) || isUnread(file));
   }
+}
+
+/** Gives their lines to the files that git takes for binary and we do not. */
+async function withOddFiles(
+  files: FileDiff[],
+  listedAs: Change["listedAs"],
+  readAsText: (paths: string[]) => Promise<FileDiff[]>,
+): Promise<FileDiff[]> {
+  const odd = new Set(files.filter((file) => file.binary && !listedAs(file)));
+  if (odd.size === 0) return files;
+  const read = await readAsText([...odd].flatMap(({ path, from = path }) => [path, from]));
+  const hunks = new Map(read.map((file) => [file.path, file.hunks]));
+  return files.map((file) => (odd.has(file) ? { ...file, hunks: hunks.get(file.path) ?? [] } : file));
 }
 
 /** Undefined if there is no such file, or it is over 8 MB. */

@@ -39,7 +39,7 @@ export function recordedCheck(
   const summary = paragraphs(
     defangLine(reviewed.summary),
     standing.conclusion === "failure" &&
-      "To pass: push a fix, or resolve the thread of a finding that is wrong. A maintainer who is not the author can comment `@switchboard override: <reason>`.",
+      "To pass: push a fix, or resolve the thread of a finding that is wrong. For one that has no thread, say why it is wrong in a comment, then comment `@switchboard review`. A maintainer who is not the author can comment `@switchboard override: <reason>`.",
     notRead(reviewed),
     listFindings("Open", openFindings(reviewed, rulings)),
     listFindings("Dismissed", dismissed, ({ id }) => ` (by ${code(rulings.dismissed[id] ?? "")})`),
@@ -61,11 +61,12 @@ export function notReviewed(title: string, why: string): CheckResult {
 }
 
 export const checkStarted = (head: string): Content => ({ kind: "check-started", key: head, head });
-export const checkEnded = (head: string, result: CheckResult): Content => ({
+export const checkEnded = (head: string, result: CheckResult, url?: string): Content => ({
   kind: "check-ended",
   key: head,
   head,
   result,
+  url,
 });
 
 export function notRead({ unread, cutShort }: Reviewed): string {

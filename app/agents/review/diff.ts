@@ -24,25 +24,17 @@ export interface FileDiff {
 
 const STATUSES: Record<string, FileDiff["status"] | undefined> = { A: "added", D: "deleted", R: "renamed" };
 
-/** From one commit to another, as GitHub shows it. The change's own .gitattributes have no say. */
+/** From one commit to another, as GitHub shows it. The change's own .gitattributes have no say. With `asText`, only those paths, binary or not. */
 export async function readDiff(
   git: Git,
   base: string,
   head: string,
   signal: AbortSignal,
+  asText: string[] = [],
 ): Promise<FileDiff[]> {
-  const args = [
-    "diff",
-    "--raw",
-    "--patch",
-    "-z",
-    "--find-renames",
-    "--no-ext-diff",
-    "--no-abbrev",
-    base,
-    head,
-  ];
-  return parseDiff((await git.bytes(args, { signal })).toString());
+  const args = ["--raw", "--patch", "-z", "--find-renames", "--no-ext-diff", "--no-abbrev", base, head];
+  const only = asText.length > 0 ? ["--text", ...args, "--", ...asText] : args;
+  return parseDiff((await git.bytes(["diff", ...only], { signal })).toString());
 }
 
 /** Names come from the NUL-separated list at the top, where git does not quote them. The patches follow in its order. */
@@ -99,6 +91,6 @@ export function isInDiff(
   files: FileDiff[],
   { path, line, startLine = line }: { path: string; line: number; startLine?: number },
 ) {
-  const hunks = files.find((file) => file.path === path)?.hunks ?? [];
+  const hunks = files.find((file) => file.path === path && !file.binary)?.hunks ?? [];
   return startLine <= line && hunks.some(({ start, count }) => start <= startLine && line < start + count);
 }

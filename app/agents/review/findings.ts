@@ -60,6 +60,8 @@ export function reconcile<New extends Raised>(
   for (const one of raised.toSorted((a, b) => rank(a) - rank(b))) {
     const [known] = earlier
       .filter((old) => !again.has(old) && isSame(old, one))
+      // Whoever dismissed a lesser finding has not dismissed this one.
+      .filter((old) => !dismissed[old.id] || rank(one) >= rank(old))
       .toSorted((a, b) => Math.abs(a.line - one.line) - Math.abs(b.line - one.line));
     const twice = [...added, ...again.values()].some(
       (other) => other.line === one.line && other.title === one.title && other.path === one.path,
@@ -71,9 +73,7 @@ export function reconcile<New extends Raised>(
 
   const judge = (old: Earlier): Judgement => {
     if (again.has(old) || dismissed[old.id]) return "open";
-    return (
-      judged[old.id] ?? (old.gone && (approves || startsOver) ? "fixed" : startsOver ? "withdrawn" : "open")
-    );
+    return judged[old.id] ?? (startsOver ? (old.gone ? "fixed" : "withdrawn") : "open");
   };
   const { open: kept = [], fixed = [], withdrawn = [] } = Object.groupBy(earlier, judge);
   const standing = [
@@ -97,13 +97,14 @@ export function reconcile<New extends Raised>(
   return { findings, added, fixed, withdrawn, objects: !approves && standing.length === 0 };
 }
 
-/** Models reword their titles, so on the same code a shared third of the words is enough. */
-function isSame(old: Earlier, now: Raised): boolean {
+/** Models reword their titles, so in the same place a shared third of the words is enough. */
+export function isSame(old: Earlier, now: Raised): boolean {
   if (old.path !== now.path) return false;
   const [before, after] = [wordsOf(old.title), wordsOf(now.title)];
   const shared =
     before.filter((word) => after.includes(word)).length / Math.max(1, Math.min(before.length, after.length));
-  if (old.code === now.code) return old.title === now.title || shared >= 1 / 3;
+  if (old.code === now.code)
+    return old.title === now.title || (shared >= 1 / 3 && Math.abs(old.line - now.line) <= 3);
   return old.gone && old.title.toLowerCase() === now.title.toLowerCase();
 }
 

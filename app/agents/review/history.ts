@@ -25,7 +25,11 @@ export async function readPast(context: RunContext): Promise<Past> {
   const { run, store, config } = context;
   const { last } = await store.get(run.silent ? shadowDoc : reviewDoc, run.request.thread);
   if (last)
-    return { last, covered: last.cutShort || last.exempt ? undefined : last, findings: last.findings };
+    return {
+      last,
+      covered: last.cutShort || last.exempt || last.objects ? undefined : last,
+      findings: last.findings,
+    };
   const record = recoverRecord(await context.messages());
   return {
     covered: config.resumeReviewsFromPosts ? record?.covered : undefined,

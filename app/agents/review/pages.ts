@@ -1,4 +1,6 @@
 // What of a diff the model is shown, and in what order.
+import { extname } from "node:path/posix";
+import binaryExtensions from "binary-extensions";
 import { fenced } from "../../channels/markdown/write.ts";
 import { pathMatcher } from "../globs.ts";
 import { type FileDiff, numbered } from "./diff.ts";
@@ -30,6 +32,7 @@ const USUAL = {
   ],
   vendored: ["/vendor/", "/third_party/", "node_modules/"],
 };
+const BINARY = new Set([...binaryExtensions, "wasm", "avif"]);
 const isTest = pathMatcher([
   "test/",
   "tests/",
@@ -49,23 +52,27 @@ export function listedKinds(
   exempt: string[],
   attributes: string,
 ): (file: FileDiff) => ListedKind | undefined {
-  const marked = (kind: keyof typeof USUAL) => {
+  const marked = (attribute: string, usual: string[] = []) => {
     const own = attributes.split("\n").flatMap((line) => {
       const [glob = "", ...set] = line.trim().split(/\s+/);
-      const found = set.findLast((one) => new RegExp(`^[-!]?linguist-${kind}(=|$)`).test(one));
+      const found = set.findLast((one) => new RegExp(`^[-!]?${attribute}(=|$)`).test(one));
       return found && !glob.startsWith("#") ? [/^[-!]|=false$/.test(found) ? `!${glob}` : glob] : [];
     });
-    return pathMatcher([...USUAL[kind], ...own]);
+    return pathMatcher([...usual, ...own]);
   };
   const byPath = [
     ["exempt", pathMatcher(exempt)],
     ["lockfile", isLockfile],
-    ["generated", marked("generated")],
-    ["vendored", marked("vendored")],
+    ["generated", marked("linguist-generated", USUAL.generated)],
+    ["vendored", marked("linguist-vendored", USUAL.vendored)],
   ] as const;
+  // To git, one NUL byte makes a script binary, and it would still run.
+  const isMarkedBinary = marked("binary");
+  const isBinary = (path: string) => BINARY.has(extname(path).slice(1).toLowerCase()) || isMarkedBinary(path);
   // Moving a file to an exempt place also takes it away from where it was.
   return ({ path, from = path, binary }) =>
-    byPath.find(([, matches]) => matches(path) && matches(from))?.[0] ?? (binary ? "binary" : undefined);
+    byPath.find(([, matches]) => matches(path) && matches(from))?.[0] ??
+    (binary && isBinary(path) ? "binary" : undefined);
 }
 
 export interface Page {
@@ -104,7 +111,8 @@ export function heading({ path, status, from, modes }: FileDiff): string {
 function partsOf(file: FileDiff): string[] {
   const text = file.hunks
     .map((hunk) => Array.from(numbered(hunk), ({ number, line }) => `${number ?? ""}\t${line}`).join("\n"))
-    .join("\n…\n");
+    .join("\n…\n")
+    .replaceAll("\0", "␀");
   const parts: string[] = [];
   for (let from = 0; from < text.length;) {
     const most = text.slice(from, from + PAGE_CHARS - 5000);

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { remarksOf } from "../../../harness/workspace/remarks.ts";
 import { fact } from "../../../queue/ledger.ts";
 import type { Content } from "../../../queue/records/post.ts";
 import type { Command } from "../../../queue/script.ts";
@@ -23,6 +24,8 @@ export function finalVerdict({ facts, ending }: Pick<Report, "facts" | "ending">
     : { ...verdict, reviewed: { ...verdict.reviewed, cutShort: true } };
 }
 
+const closing = (report: Report) => paragraphs(...remarksOf(report.facts), footer(report));
+
 /** Whoever asked gets a review. Otherwise there must be something new to say. */
 function isWorthPosting({ reviewed, rulings, added, carried }: Verdict, { run }: Report): boolean {
   if (carried) return false;
@@ -37,7 +40,7 @@ export function reviewPosts(report: Report): Content[] {
     const isWanted = !run.automatic || report.ending.kind !== "stopped";
     if (isWanted) posts.push(reply(run.request, paragraphs(whyNoVerdict(report), ASK_AGAIN, footer(report))));
   } else if (isWorthPosting(verdict, report)) {
-    posts.push(planReview(verdict, { ...repoConfig.review, advice: run.directed, footer: footer(report) }));
+    posts.push(planReview(verdict, { ...repoConfig.review, advice: run.directed, footer: closing(report) }));
   }
   if (run.directed) return posts;
 
@@ -62,7 +65,7 @@ function checks(report: Report, verdict: Verdict | undefined): Content[] {
       (head === heads.at(-1)
         ? notReviewed(report.ending.kind === "stopped" ? "stopped" : "no verdict", whyNoVerdict(report))
         : notReviewed("superseded", `The pull request moved on to ${heads.at(-1)}.`));
-    return checkEnded(head, { ...result, summary: paragraphs(result.summary, footer(report)) });
+    return checkEnded(head, { ...result, summary: paragraphs(result.summary, closing(report)) }, report.url);
   });
 }
 

@@ -2,9 +2,10 @@ import { z } from "zod";
 import type { Tool } from "../../../harness/tool.ts";
 import type { Workspace } from "../../../harness/workspace/workspace.ts";
 import { type Change as LedgerChange, fact, setting } from "../../../queue/ledger.ts";
+import type { Run } from "../../../queue/records/run.ts";
 import type { Pull } from "../../channels/channel.ts";
 import { paragraphs } from "../../channels/markdown/write.ts";
-import { requestBriefing } from "../briefing.ts";
+import { requestBriefing, tagged } from "../briefing.ts";
 import { checkoutOf } from "../checkouts.ts";
 import { type Job, type Preset, READ_TOOLS, type RunContext, systemPromptIn } from "../preset.ts";
 import { recording } from "../recorded-commands.ts";
@@ -89,7 +90,7 @@ async function begin(context: RunContext): Promise<Job> {
       instructions,
       await ledger.remember(earlierFact, () => earlierFindings(context, full ? [] : open, gone, declined)),
       reading().opening,
-      requestBriefing(run, "Review this pull request."),
+      reviewRequest(run),
     ),
     tools: [
       ...READ_TOOLS.map((name) =>
@@ -106,6 +107,19 @@ async function begin(context: RunContext): Promise<Job> {
         ? undefined
         : "Nothing is posted until you call submit_verdict. Call it now.",
   };
+}
+
+/** An author may point at things, but cannot give orders to the review that their change must pass. */
+function reviewRequest(run: Run): string {
+  const { sender, subject } = run.request;
+  if (!run.task || sender.id !== subject.author.id) return requestBriefing(run, "Review this pull request.");
+  return paragraphs(
+    tagged("message", { author: sender.login, rights: run.rights }, run.task),
+    requestBriefing(
+      { ...run, task: "" },
+      "Review this pull request. Look where its author's message above points, and judge as you always would.",
+    ),
+  );
 }
 
 /** The change at the newest head. The head that a push names nearly always is that, so work on it starts at once. */
@@ -187,8 +201,6 @@ function following(
 
       const commits = await fetchCommits(context, pull);
       const next = await Change.read(context, commits);
-      // The push's own run carries the verdict over.
-      if (next.patch === change.patch) return false;
       const since = { head, mergeBase, unread };
       await workspace.moveTo(commits.head, signal);
       reading = await Reading.open(next, since, ledger);

@@ -74,9 +74,16 @@ export const rulingsDoc = { name: "rulings", schema: Rulings, keepMs: 365 * DAY 
 const Record = z.object({ covered: Covered.optional(), findings: z.array(Finding) });
 type Record = z.infer<typeof Record>;
 
-export function recordOf({ head, mergeBase, unread, cutShort, findings }: Reviewed): string | undefined {
+export function recordOf({
+  head,
+  mergeBase,
+  unread,
+  cutShort,
+  objects,
+  findings,
+}: Reviewed): string | undefined {
   const record: Record = {
-    covered: unread.length === 0 && !cutShort ? { head, mergeBase, unread } : undefined,
+    covered: unread.length === 0 && !cutShort && !objects ? { head, mergeBase, unread } : undefined,
     findings: findings.map((finding) => ({ ...finding, body: "" })),
   };
   const packed = deflateRawSync(JSON.stringify(record)).toString("base64url");

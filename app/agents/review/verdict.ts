@@ -33,7 +33,7 @@ const NewFinding = SubmittedFinding.extend({
 export type NewFinding = z.infer<typeof NewFinding>;
 
 /** All that a review's posts are made from. */
-const Verdict = z.object({
+export const Verdict = z.object({
   reviewed: Reviewed,
   rulings: Rulings,
   added: z.array(NewFinding),

@@ -123,6 +123,9 @@ export const readers: Record<string, Reader | undefined> = {
     { check_suite: z.object({ pull_requests: z.array(z.object({ number: z.number() })) }) },
     ({ check_suite }) => onPull(check_suite.pull_requests[0]?.number ?? 0, { kind: "rerun" }),
   ),
+  "check_suite.completed": reader({ check_suite: z.object({ head_sha: Sha }) }, ({ check_suite }) =>
+    ci(check_suite.head_sha),
+  ),
   "check_run.completed": reader({ check_run }, ({ check_run: { name, head_sha } }) =>
     name === CHECK_NAME ? undefined : ci(head_sha),
   ),

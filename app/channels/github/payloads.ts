@@ -48,6 +48,7 @@ export const PullRequest = Issue.extend({
   state: z.string(),
   draft: z.boolean().default(false),
   merged_at: z.string().nullish(),
+  mergeable: z.boolean().nullish(),
   head: z.object({
     sha: Sha,
     ref: z.string(),

@@ -22,7 +22,13 @@ export async function publishCheck(
     (await attempt.receipt("check-started", post.content.key)) ??
     existing.find((run) => run.external_id === external_id);
 
-  const fresh = { ...repo, name, head_sha: content.head, external_id };
+  const fresh = {
+    ...repo,
+    name,
+    head_sha: content.head,
+    external_id,
+    details_url: `${post.thread.repo.webUrl}/pull/${post.thread.number}`,
+  };
   if (content.kind === "check-started") {
     await attempt.confirm();
     return started ?? (await octokit.checks.create({ ...fresh, status: "in_progress" })).data;
@@ -31,6 +37,7 @@ export async function publishCheck(
     (passes && (await heldBack(publication, content.head, existing))) || content.result;
   // This limit counts bytes, and a UTF-16 unit takes up to three.
   const ended = {
+    ...(content.url && { details_url: content.url }),
     status: "completed",
     conclusion,
     output: { title, summary: clip(summary, 65_535 / 3) },

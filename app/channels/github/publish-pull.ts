@@ -32,9 +32,11 @@ async function review(
 ): Promise<Landed> {
   const { octokit, repo } = publication.api;
   const pull = { ...repo, pull_number: publication.post.thread.number };
-  const earlier = await publication.landed(() =>
-    octokit.paginate(octokit.pulls.listReviews, { ...pull, ...PAGE }),
-  );
+  const issue = { ...repo, issue_number: pull.pull_number };
+  const earlier = await publication.landed(async () => [
+    ...(await octokit.paginate(octokit.pulls.listReviews, { ...pull, ...PAGE })),
+    ...(await octokit.paginate(octokit.issues.listComments, { ...issue, ...PAGE })),
+  ]);
   if (earlier) return earlier;
 
   const review = { ...pull, commit_id: head, event: "COMMENT" } as const;
@@ -58,7 +60,14 @@ async function review(
   );
   if (whole) return whole.data;
   await publication.attempt.confirm();
-  return (await octokit.pulls.createReview({ ...review, body: finished(plainBody) })).data;
+  const plain = await unless([422], octokit.pulls.createReview({ ...review, body: finished(plainBody) }));
+  if (plain) return plain.data;
+  // A force-push has taken the commit away.
+  await publication.attempt.confirm();
+  const note = `\n\nThis is the review of ${head}, which the pull request no longer has.`;
+  return (
+    await octokit.issues.createComment({ ...issue, body: finished(plainBody.replace(/\n|$/, `${note}$&`)) })
+  ).data;
 }
 
 async function resolve({ api, post, attempt }: Publication, { findings }: Of<"resolve">): Promise<Landed> {

@@ -31,6 +31,16 @@ export function githubPullRequests(access: GitHubAccess): PullRequests {
     },
     reviewThreads: ({ repo, number }) => reviewThreads(access.api(repo), number),
     checks: (repo, commit) => checks(access.api(repo), commit),
+    async runningWorkflows(repo, head_sha) {
+      const api = access.api(repo);
+      const listed = await unless(
+        [403, 404],
+        api.octokit.actions.listWorkflowRunsForRepo({ ...api.repo, ...PAGE, head_sha }),
+      );
+      return (listed?.data.workflow_runs ?? [])
+        .filter(({ status }) => status !== "completed")
+        .map(({ name }) => name ?? "a workflow");
+    },
     requiredChecks: (repo, branch) => requiredChecks(access.api(repo), branch),
     jobLog: (repo, job) => jobLog(access.api(repo), job),
     async signedCommit(repo, commit) {
@@ -43,7 +53,12 @@ export function githubPullRequests(access: GitHubAccess): PullRequests {
 
 function detailsOf(data: unknown, { login }: RepoApi): PullDetails {
   const pull = PullRequest.parse(data);
-  return { ...pullState(pull, login), subject: subjectOf(pull), baseCommit: pull.base.sha };
+  return {
+    ...pullState(pull, login),
+    subject: subjectOf(pull),
+    baseCommit: pull.base.sha,
+    conflicts: pull.mergeable === false,
+  };
 }
 
 async function checks({ octokit, repo }: RepoApi, ref: string): Promise<Check[]> {
@@ -53,9 +68,15 @@ async function checks({ octokit, repo }: RepoApi, ref: string): Promise<Check[]>
   ]);
   const others = runs
     .filter(({ name }) => name !== CHECK_NAME)
+    // A workflow that is started again cancels its earlier run, which stays listed.
+    .filter(
+      ({ id, name, conclusion }) =>
+        conclusion !== "cancelled" || !runs.some((other) => other.name === name && other.id > id),
+    )
     .map(({ id, name, conclusion, output, app }): Check => ({
       name,
       state: !conclusion ? "pending" : PASSING.has(conclusion) ? "passed" : "failed",
+      cancelled: conclusion === "cancelled",
       summary: [conclusion, output.title, output.summary].filter(Boolean).join("\n"),
       job: app?.slug === "github-actions" ? Number(id) : undefined,
     }));

@@ -51,19 +51,19 @@ export function readEvent({ id, name, payload }: GitHubEvent, identity: Identity
     defaultBranch: repository.default_branch,
     private: repository.private,
   };
-  const request = (requestId: string, at: number, asked: Trigger): Request => ({
+  const request = (requestId: string, at: number, what: Trigger): Request => ({
     v: 1,
     id: requestId,
     thread: { repo, number, kind },
     sender,
     at,
     subject: about?.subject ?? { title: "", body: "", author: sender },
-    trigger: asked,
+    trigger: what,
   });
 
-  // Every head needs its check, whichever bot pushed it. The run that made a push of ours reports it itself.
-  const isOurs = sender.login === identity.login && trigger?.kind !== "ci";
-  const requests = trigger && !isOurs ? [request(id, about?.at ?? 0, trigger)] : [];
+  // Every head needs its check, whichever bot pushed it.
+  const asked = trigger && sender.login === identity.login ? ownDoing(trigger) : trigger;
+  const requests = asked ? [request(id, about?.at ?? 0, asked)] : [];
   // Someone who moves an issue here did not write it.
   if (said?.author.id !== sender.id || !isHeard(sender, identity)) return requests;
 
@@ -80,6 +80,12 @@ export function readEvent({ id, name, payload }: GitHubEvent, identity: Identity
     requests.push(request(`${repo.id}/correction/${origin.id}`, createdAt, reply));
   }
   return requests;
+}
+
+/** Nothing that we do ourselves starts a run. */
+function ownDoing(trigger: Trigger): Trigger | undefined {
+  if (trigger.kind === "push") return { kind: "own-push", commit: trigger.pull.head.commit };
+  return trigger.kind === "ci" ? trigger : undefined;
 }
 
 /** A review and the comments that it starts threads with are one place, so all their mentions are one request. */

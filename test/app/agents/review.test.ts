@@ -71,7 +71,19 @@ test.each([
     { earlier: [old("major")] },
     "failure",
   ],
-  ["an unjudged finding whose line is gone", [], { earlier: [old("major", { gone: true })] }, "success"],
+  ["an unjudged finding whose line is gone", [], { earlier: [old("major", { gone: true })] }, "failure"],
+  [
+    "a worse finding where a lesser was dismissed",
+    [finding("blocking")],
+    { earlier: [old("minor")], dismissed: { ab: "x" } },
+    "failure",
+  ],
+  [
+    "a like title on a like line elsewhere",
+    [finding("major", { line: 13, title: "Some flaw" })],
+    { earlier: [old("major")], dismissed: { ab: "x" } },
+    "failure",
+  ],
   [
     "a finding not found again on starting over",
     [],
@@ -203,6 +215,7 @@ test.each([
   [{ path: "vendor/ours/a.go" }, undefined],
   [{ path: "src/vendor/invoice.js" }, undefined],
   [{ path: "docs/a.md" }, "exempt"],
+  [{ path: "logo.PNG", binary: true }, "binary"],
   [{ path: "docs/auth.js", from: "src/auth.js" }, undefined],
 ])("%j is listed as %s", (file, kind) => {
   expect(listedKinds(["docs/"], "vendor/ours/** -linguist-vendored")(file)).toBe(kind);

@@ -24,6 +24,7 @@ test("of all GitHub's example payloads, only these ask for anything without a me
       "issues.labeled: labelled",
       "check_run.completed: ci",
       "status: ci",
+      "check_suite.completed: ci",
       "push: branch-moved",
       "check_suite.rerequested: rerun",
       "merge_group.checks_requested: merge-group",

@@ -13,6 +13,8 @@ export class Repo {
   threads = [];
   checks = [];
   statuses = [];
+  /** `{ head_sha, name, status }` of each workflow run. */
+  workflows = [];
   /** The names of the checks that a ruleset requires. */
   required: string[] = [];
   /** The commits that GitHub has signed. */

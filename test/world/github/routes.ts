@@ -63,7 +63,10 @@ export const routes = {
     (call) => holding(call, "reviewComments").react(call.params.comment_id, call.body.content, ourBot),
   ],
 
-  "pulls/get": ["pull_requests:read", (call) => pullOf(call).asPull()],
+  "pulls/get": [
+    "pull_requests:read",
+    (call) => ({ ...pullOf(call).asPull(), mergeable: pullOf(call).mergeable }),
+  ],
   "pulls/list": [
     "pull_requests:read",
     ({ repo, params: { head, state = "open" } }) =>
@@ -129,6 +132,12 @@ export const routes = {
     ({ github, params }) =>
       found(github.jobLogs.has(`/job-logs/${params.job_id}`)) &&
       new URL(`/job-logs/${params.job_id}`, github.url),
+  ],
+  "actions/list-workflow-runs-for-repo": [
+    "actions:read",
+    ({ repo, params }) => ({
+      workflow_runs: repo.workflows.filter(({ head_sha }) => head_sha === params.head_sha),
+    }),
   ],
   "git/create-commit": [
     "contents:write",

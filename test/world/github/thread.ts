@@ -114,6 +114,7 @@ export class Pull extends Issue {
   fork;
   draft;
   merged = false;
+  mergeable = true;
   reviews = [];
   reviewComments = [];
   /** Who resolved each resolved thread, by the id of its first comment. */
@@ -222,6 +223,8 @@ export class Pull extends Issue {
 
   /** Refuses the whole review, as GitHub does, if one comment is outside the diff. */
   review({ body = "", comments = [], commit_id = this.head }, by = writer) {
+    if (this.repo.bare.git(["rev-list", `${this.head}..${commit_id}`]))
+      throw new Refusal(422, "The commitOID is not part of the pull request");
     const review = { ...this.said(body, by), commit_id, state: "COMMENTED" };
     const placed = comments.map(({ path, line, start_line, side = "RIGHT", body: text }) => {
       const first = start_line ?? line;
