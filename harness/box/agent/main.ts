@@ -31,6 +31,9 @@ const NOTHING_LOADS = [
 ];
 const AGENT_DIR = `${inBox.home}/.pi/agent`;
 
+// At the cap on a file's size, Node would let pi go on without part of its session. Removing a listener restores the default: to die.
+process.on("SIGXFSZ", () => {}).removeAllListeners("SIGXFSZ");
+
 const blank = rehearsal(process.env.SWITCHBOARD_WARM_API ?? "anthropic-messages");
 const state: BoxState = { binding: blank, summarising: false, onBind() {} };
 const writeSettings = ({ compaction }: Binding) =>
