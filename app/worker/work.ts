@@ -154,7 +154,7 @@ async function driveJob(
         await patiently(() => channel.rights(thread.repo, sender), services, signals.driving),
         run.needs,
       ),
-    onTurn: (lines: number) => void boxes.checkpoint(lines),
+    onTurn: (lines: number) => boxes.checkpoint(lines),
     inbox: inboxOf(live, attaching),
     deadlines: signals.deadlines,
     windDown: signals.windDown,

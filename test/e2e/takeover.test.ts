@@ -17,7 +17,7 @@ function useWorkers(options = {}) {
     ask: (agent = "explore") =>
       world.github.createRepo().openIssue({ body: `@switchboard agent:${agent} why?` }),
     boxWith: (path) => eventually(() => world.boxes.find((dir) => existsSync(join(dir, path)))),
-    async kill(worker) {
+    kill: async (worker) => {
       await worker.stop("SIGKILL");
       await world.expireLeases();
     },
@@ -26,7 +26,7 @@ function useWorkers(options = {}) {
 }
 
 onEachBackend((backend) => {
-  const { world, ask, boxWith, kill, tokens } = useWorkers({ backend });
+  const { world, ask, boxWith, tokens } = useWorkers({ backend });
 
   test("a command outlives its worker's death and then a deploy, and the model never notices", async () => {
     const first = await world.spawn("worker");

@@ -30,11 +30,11 @@ async function finished(sessionLine, repoId = 1) {
 
 test("a finished record is compressed, reads the same, and goes after 30 days with all its keys", async () => {
   const id = await finished("the same again ".repeat(100_000));
-  const { get: _, ...before } = await readRun(store.redis, id);
+  const { run, ending, session, events } = await readRun(store.redis, id);
   await tidy(0);
   expect(Number(await store.redis.get(keys.archivedBytes))).toBeLessThan(5000);
   await tidy(29 * DAY);
-  expect(await readRun(store.redis, id)).toMatchObject(before);
+  expect(await readRun(store.redis, id)).toMatchObject({ run, ending, session, events });
   await tidy(31 * DAY);
   expect([await store.redis.keys(`*${id}*`), await store.redis.get(keys.archivedBytes)]).toEqual([[], "0"]);
 });

@@ -81,6 +81,7 @@ export class World {
     );
     return {
       PATH: process.env.PATH,
+      NODE_COMPILE_CACHE: join(import.meta.dirname, "../../.cache/compiled"),
       APP_ID: String(this.github.appId),
       PRIVATE_KEY: this.github.privateKey,
       WEBHOOK_SECRET,

@@ -56,7 +56,9 @@ async function signedAddress(access: GitHubAccess, thread: Thread, url: string):
   ]);
   const sources: string[] = [];
   const parser = new Parser({
-    onopentag: (tag, { src }) => void (tag === "img" && src && sources.push(src)),
+    onopentag(tag, { src }) {
+      if (tag === "img" && src) sources.push(src);
+    },
   });
   for (const { body_html } of Rendered.parse(lists.flat())) parser.write(body_html ?? "");
   const hosts = [new URL(thread.repo.webUrl).host, "private-user-images.githubusercontent.com"];
