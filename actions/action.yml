@@ -27,7 +27,7 @@ inputs:
   config:
     description: The text of an operator's switchboard.yml. Give the variables that it names through the step's env.
   fail_on_changes_requested:
-    description: Fail the step if a review requests changes.
+    description: Fail the step if a review requests changes or is incomplete.
     default: "false"
 
 outputs:
@@ -43,6 +43,9 @@ outputs:
   branch:
     description: The branch that was pushed.
     value: ${{ steps.run.outputs.branch }}
+  bundle:
+    description: The path of a git bundle, if the run made commits that it could not push. Upload it to keep them.
+    value: ${{ steps.run.outputs.bundle }}
   cost:
     description: In dollars. Empty if the model's price is unknown.
     value: ${{ steps.run.outputs.cost }}

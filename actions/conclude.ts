@@ -1,8 +1,7 @@
-import type { Report } from "../app/agents/preset.ts";
 import { resultOf } from "../app/agents/result.ts";
 import type { JobChannel } from "../app/channels/github/job-channel.ts";
 import { paragraphs } from "../app/channels/markdown/write.ts";
-import type { Undeliverable } from "../queue/outbox.ts";
+import type { Done } from "../app/main/run-once.ts";
 
 const VERDICTS = { success: "approve", failure: "request_changes", action_required: "incomplete" };
 const HINTS: Record<string, string> = {
@@ -11,14 +10,22 @@ const HINTS: Record<string, string> = {
 
 /** The step's outputs, its summary, and why it fails if it does. */
 export function conclude(
-  { reports, undelivered }: { reports: Report[]; undelivered: Undeliverable[] },
+  { reports, undelivered }: Done,
   delivered: JobChannel["delivered"],
-  wasCancelled: boolean,
+  { wasCancelled, hasPrompt }: { wasCancelled: boolean; hasPrompt: boolean },
 ) {
   const results = reports.filter(({ run }) => !run.silent).map(resultOf);
   const costs = reports.map((report) => resultOf(report).dollars);
   const review = results.findLast((result) => result.review)?.review;
+  const bodies = delivered.map(({ content, receipt }) =>
+    content.kind === "pull"
+      ? `Opened ${receipt.url}`
+      : content.kind === "review"
+        ? content.plainBody
+        : content.kind === "comment" && content.body,
+  );
   const faults = [
+    ...(hasPrompt && results.length === 0 ? [paragraphs("The prompt started no run.", ...bodies)] : []),
     ...results.flatMap(({ fault }) => fault ?? []),
     ...undelivered
       .filter(({ post }) => post.content.kind !== "slack")
@@ -41,13 +48,6 @@ export function conclude(
     cost: costs.includes(null) ? "" : costs.reduce<number>((sum, one) => sum + (one ?? 0), 0).toFixed(4),
     run_id: reports[0]?.run.id ?? "",
   };
-  const bodies = delivered.map(({ content, receipt }) =>
-    content.kind === "pull"
-      ? `Opened ${receipt.url}`
-      : content.kind === "review"
-        ? content.plainBody
-        : content.kind === "comment" && content.body,
-  );
   return {
     outputs,
     faults,

@@ -18,6 +18,7 @@ const Job = z
     INPUT_PRIVATE_KEY: given,
     INPUT_CONFIG: given,
     INPUT_FAIL_ON_CHANGES_REQUESTED: z.stringbool().default(false),
+    RUNNER_TEMP: z.string().default("/tmp"),
     GITHUB_EVENT_NAME: z.string(),
     GITHUB_EVENT_PATH: z.string(),
     GITHUB_REPOSITORY: z.string(),

@@ -1,13 +1,15 @@
 import { randomUUID } from "node:crypto";
+import { writeFile } from "node:fs/promises";
+import { join } from "node:path";
 import * as core from "@actions/core";
 import type { Logger } from "pino";
 import { type Credentials, createOctokit } from "../app/channels/github/api.ts";
 import { AppCredentials } from "../app/channels/github/app-credentials.ts";
 import { JobChannel } from "../app/channels/github/job-channel.ts";
-import { jobRequests, TRUSTED_EVENTS } from "../app/channels/github/job-requests.ts";
+import { jobRequests, TRUSTED_EVENTS, withoutEchoes } from "../app/channels/github/job-requests.ts";
 import { interruption } from "../app/main/interruption.ts";
 import { createLog } from "../app/main/log.ts";
-import { runOnce, throwAwaySettings } from "../app/main/run-once.ts";
+import { type Done, runOnce, throwAwaySettings } from "../app/main/run-once.ts";
 import { type Environment, processEnvironment, readText, type Settings } from "../app/main/settings.ts";
 import { throwAwayDir } from "../app/main/throw-away-dir.ts";
 import type { Secrets } from "../proxy/secrets.ts";
@@ -38,11 +40,6 @@ async function main(env: Environment): Promise<void> {
     installationId,
     repository,
   };
-  const requests = await jobRequests(
-    event,
-    settings.identity(credentials.login, [job.INPUT_TRIGGER_PHRASE.slice(1)]),
-    clock.now(),
-  );
   const channel = new JobChannel(
     {
       apiUrl: settings.variables.GITHUB_API_URL,
@@ -53,20 +50,29 @@ async function main(env: Environment): Promise<void> {
     },
     TRUSTED_EVENTS.includes(event.name) ? actor : undefined,
   );
+  const identity = settings.identity(credentials.login, [job.INPUT_TRIGGER_PHRASE.slice(1)]);
+  const requests = await withoutEchoes(await jobRequests(event, identity, clock.now()), channel, identity);
   const stop = { signal, by: "the workflow" };
-  const done =
+  const done: Done =
     requests.length === 0
       ? { reports: [], undelivered: [] }
       : await withoutCommands(() =>
           runOnce({ settings, channel, requests, secrets, clock, log, stop, progress: core.info }),
         );
 
-  const { outputs, summary, faults } = secrets.redactAll(conclude(done, channel.delivered, signal.aborted));
+  const { outputs, summary, faults } = secrets.redactAll(
+    conclude(done, channel.delivered, { wasCancelled: signal.aborted, hasPrompt: Boolean(job.INPUT_PROMPT) }),
+  );
   for (const [name, value] of Object.entries(outputs)) core.setOutput(name, value);
+  if (done.unpushed) {
+    const bundle = join(job.RUNNER_TEMP, `switchboard-${outputs.run_id}.bundle`);
+    await writeFile(bundle, done.unpushed);
+    core.setOutput("bundle", bundle);
+  }
   await core.summary.addRaw(summary, true).write();
   if (faults.length > 0) core.setFailed(faults.join("\n"));
-  else if (job.INPUT_FAIL_ON_CHANGES_REQUESTED && outputs.verdict === "request_changes")
-    core.setFailed("The review requests changes.");
+  else if (job.INPUT_FAIL_ON_CHANGES_REQUESTED && !["", "approve"].includes(outputs.verdict))
+    core.setFailed(`The review did not pass: ${outputs.verdict}.`);
 }
 
 async function settingsFor(job: Job, env: Environment, dir: string): Promise<Settings> {

@@ -44,8 +44,16 @@ export function toolChains(env: Environment): {
   const libraries = path
     .filter((dir) => basename(dir) === "bin")
     .flatMap((dir) => ["lib", "lib64", "libexec"].map((name) => join(dirname(dir), name)));
+  // What is in these leads to the packages beside them.
+  const packages = path.filter((dir) => dir.endsWith("/node_modules/.bin")).map((dir) => dirname(dir));
   const wanted = [
-    ...new Set([env.RUNNER_TOOL_CACHE ?? "", ...path, ...libraries, ...homes.map(([, dir]) => dir)]),
+    ...new Set([
+      env.RUNNER_TOOL_CACHE ?? "",
+      ...path,
+      ...libraries,
+      ...packages,
+      ...homes.map(([, dir]) => dir),
+    ]),
   ].filter((dir) => isSafe(dir) && !SYSTEM.test(dir));
   const mounts = wanted.filter((dir) => !wanted.some((other) => other !== dir && isWithin(dir, other)));
   return { mounts, path, env: Object.fromEntries(homes) };

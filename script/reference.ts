@@ -8,12 +8,14 @@ import { Variables } from "../app/main/variables.ts";
 
 function typeOf(node: JsonSchema): string {
   if (node.enum) return node.enum.map((value) => `\`${String(value)}\``).join(", ");
+  if (node.const) return `\`${String(node.const)}\``;
   if (node.anyOf) return node.anyOf.map(typeOf).join(" or ");
   if (node.type === "array") return `list of ${typeOf(childOf(node, 0) ?? {})}`;
   return node.type === "object" ? "map" : [node.type ?? "anything"].flat().join(" or ");
 }
 
 function rowsOf(node: JsonSchema, path: string): string[] {
+  if (node.oneOf) return node.oneOf.flatMap((one) => rowsOf(one, path));
   const each = !node.properties && childOf(node, "");
   const children = each
     ? each.properties

@@ -10,8 +10,10 @@ jobs:
     if: contains(github.event.comment.body || github.event.review.body || github.event.issue.body, '@switchboard')
     runs-on: ubuntu-latest
     timeout-minutes: 125
-    # On the job, so that a comment that is not for Switchboard does not displace one that waits.
-    concurrency: switchboard-${{ github.event.issue.number || github.event.pull_request.number }}
+    concurrency:
+      group: switchboard-${{ github.event.issue.number || github.event.pull_request.number }}
+      # Otherwise a new mention cancels one that waits. act 0.2.87 and actionlint 1.7.12 do not know this key.
+      queue: max
     permissions:
       contents: write # push branches
       issues: write

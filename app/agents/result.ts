@@ -1,6 +1,7 @@
 import { spendOf } from "../../proxy/meter.ts";
 import { publishedFact } from "./coding/branch.ts";
 import { handoverOf } from "./coding/report.ts";
+import { keptFact } from "./coding/salvage.ts";
 import type { Report } from "./preset.ts";
 import { openFindings, standingOf } from "./review/check.ts";
 import { finalVerdict } from "./review/report.ts";
@@ -26,7 +27,8 @@ export type Result = ReturnType<typeof resultOf>;
 
 /** Why the run did not do what was asked, as plain text. */
 function faultOf(report: Report, lacksVerdict: boolean): string | undefined {
-  const { ending } = report;
+  const { ending, facts } = report;
+  const kept = facts.get(keptFact);
   switch (ending.kind) {
     case "failed":
       return ending.reason;
@@ -35,7 +37,8 @@ function faultOf(report: Report, lacksVerdict: boolean): string | undefined {
     case "stopped":
       return `Stopped by ${ending.by}. ${ending.reason ?? ""}`.trim();
     default:
-      if (handoverOf(report).stranded) return "Some of the work did not reach its branch.";
+      if (kept) return `Some work was not pushed. ${kept.why}`;
+      if (handoverOf(report).stranded) return "The work went to a side branch.";
       return lacksVerdict ? "The model gave no verdict." : undefined;
   }
 }

@@ -8,12 +8,14 @@ import { connect } from "../../queue/connect.ts";
 import { startEmbeddedRedis } from "../../queue/embedded-redis.ts";
 import { SetupError } from "../../queue/errors.ts";
 import { keys } from "../../queue/keys.ts";
+import { readBlob } from "../../queue/ledger.ts";
 import { Outbox, type Undeliverable } from "../../queue/outbox.ts";
 import type { Request } from "../../queue/records/request.ts";
 import { RequestQueue } from "../../queue/requests.ts";
 import { Runs } from "../../queue/runs.ts";
 import { parseComment } from "../admission/parse-comment.ts";
 import { reply } from "../agents/answer.ts";
+import { WORK_BLOB } from "../agents/coding/plan.ts";
 import type { Observer } from "../agents/observer.ts";
 import type { Report } from "../agents/preset.ts";
 import { followRun } from "../web/follow-run.ts";
@@ -79,10 +81,15 @@ export interface Occasion extends Pick<WorkerParts, "channel" | "secrets" | "clo
   progress(this: void, line: string): void;
 }
 
+export interface Done {
+  reports: Report[];
+  undelivered: Undeliverable[];
+  /** A git bundle of the work that a run made and did not push. It would go when the Redis does. */
+  unpushed?: Buffer;
+}
+
 /** Resolves when all that the requests lead to has been done and posted. Reports are in the order of admission. */
-export async function runOnce(
-  occasion: Occasion,
-): Promise<{ reports: Report[]; undelivered: Undeliverable[] }> {
+export async function runOnce(occasion: Occasion): Promise<Done> {
   const { settings, requests, stop, progress, ...shared } = occasion;
   const models = settings.models();
   for (const key of models.keys) shared.secrets.add(key);
@@ -130,6 +137,9 @@ export async function runOnce(
   await Promise.all(narrating);
   return {
     reports: [...reports.values()].filter((one) => one !== undefined),
+    unpushed: (await Promise.all(Array.from(reports.keys(), (id) => readBlob(redis, id, WORK_BLOB)))).find(
+      Boolean,
+    ),
     undelivered: await outbox.undeliverable(),
   };
 }

@@ -42,6 +42,10 @@ export const processEnvironment = (): Environment => ({ ...process.env });
 const withoutEmpty = (env: Environment) =>
   Object.fromEntries(Object.entries(env).filter(([, value]) => value));
 
+/** Boxes do not run as root, so they could not get into root's home. */
+const usualDataDir = () =>
+  process.getuid?.() === 0 ? "/var/lib/switchboard" : join(homedir(), ".local/share/switchboard");
+
 /** Each part is read when it is asked for, so that a command needs only what it uses. */
 export class Settings {
   readonly config: OperatorConfig;
@@ -59,10 +63,7 @@ export class Settings {
     this.#given = env;
     this.#env = { ...dotEnv, ...withoutEmpty(env) };
     this.#cwd = cwd;
-    // Boxes do not run as root, so they could not get into root's home.
-    const usual =
-      process.getuid?.() === 0 ? "/var/lib/switchboard" : join(homedir(), ".local/share/switchboard");
-    this.dataDir = this.#path("SWITCHBOARD_DATA_DIR") ?? usual;
+    this.dataDir = this.#path("SWITCHBOARD_DATA_DIR") ?? usualDataDir();
     const stored = readStored(this.dataDir);
     // The app that set-up made comes whole, or a secret left over from another would be mixed in.
     const ofTheApp = Object.fromEntries(APP_VARIABLES.map((name) => [name, stored[name]]));

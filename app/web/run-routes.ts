@@ -26,9 +26,10 @@ export function runRoutes(redis: Redis, access: AccessOptions): Hono<OfRun> {
   /** A transcript also holds what the run read in other repositories. */
   async function mayRead(viewer: Viewer, record: RunRecord): Promise<boolean> {
     const { repo } = record.run.request.thread;
+    // It may have been renamed since, or the app installed anew.
+    const current = (await history.repo(repo.id)) ?? repo;
     const answers = await Promise.all([
-      // It may have been renamed since, or the app installed anew.
-      maySee(viewer, (await history.repo(repo.id)) ?? repo, access),
+      maySee(viewer, current, access),
       ...(record.get(otherReposFact) ?? []).map((other) => maySee(viewer, other, access, "read")),
     ]);
     return answers.every(Boolean);

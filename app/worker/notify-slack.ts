@@ -8,7 +8,9 @@ import type { Observer } from "../agents/observer.ts";
 import type { Report } from "../agents/preset.ts";
 import { resultOf } from "../agents/result.ts";
 
-type Event = Pick<Report, "run" | "config" | "repoConfig">;
+interface Event extends Pick<Report, "config" | "repoConfig"> {
+  run: Pick<Run, "id" | "request" | "preset" | "silent" | "automatic" | "parent">;
+}
 type News = Omit<Card, "title" | "requester" | "agent">;
 
 const CAPS = {
@@ -26,34 +28,41 @@ export function notifySlack(runUrl: (id: string) => string | undefined): Observe
     nearCap: (event) =>
       onlyIf("caps", event, { tone: "warning", state: `Running, and past 80% of ${CAPS[event.cap]}` }),
     ended(report) {
-      const { run, ending, config } = report;
-      const events = eventsOf(report);
-      if (events.length === 0 || ending.kind === "steered") return {};
-      const news = endingNews(report);
-      const isWanted =
-        events.includes(news.tone === "bad" ? "failures" : "endings") || events.includes("progress");
-      const member = Object.entries(config.slack.users).find(
-        ([login]) => login.toLowerCase() === run.request.sender.login.toLowerCase(),
-      )?.[1];
-      const direct =
-        member &&
-        !run.automatic &&
-        ({ kind: "slack", key: "direct", channel: member, card: cardOf(run, news) } as const);
-      return {
-        commands: [
-          // A card that an earlier event made must not be left saying "Running".
-          ...(inChannel(report, news, isWanted ? undefined : "edit").commands ?? []),
-          ...postCommands(run.id, run.request.thread, direct ? [direct] : []),
-        ],
-      };
+      return report.ending.kind === "steered" ? {} : atTheEnd(report, endingNews(report));
     },
+    shipEnded({ id, request, ready, outcome, dollars, ...settings }) {
+      const run = { id, request, preset: "ship", silent: false, automatic: false };
+      const news = ready
+        ? ({ tone: "good", state: "Ready to merge" } as const)
+        : ({ tone: "bad", state: "Not ready" } as const);
+      return atTheEnd({ ...settings, run }, { ...news, detail: outcome, cost: inDollars(dollars) });
+    },
+  };
+}
+
+function atTheEnd(event: Event, news: News): Effects {
+  const { run, config } = event;
+  const events = eventsOf(event);
+  if (events.length === 0) return {};
+  const isWanted =
+    events.includes(news.tone === "bad" ? "failures" : "endings") || events.includes("progress");
+  const requester = run.request.sender.login.toLowerCase();
+  const direct = Object.entries(config.slack.users)
+    .filter(([login]) => login.toLowerCase() === requester && !run.automatic && !run.parent)
+    .map(([, channel]) => ({ kind: "slack", key: "direct", channel, card: cardOf(run, news) }) as const);
+  return {
+    commands: [
+      // A card that an earlier event made must not be left saying "Running".
+      ...(inChannel(event, news, isWanted ? undefined : "edit").commands ?? []),
+      ...postCommands(run.id, run.request.thread, direct),
+    ],
   };
 }
 
 const eventsOf = ({ run, config, repoConfig }: Event) =>
   run.silent ? [] : (repoConfig.slack.events ?? config.slack.events);
 
-function cardOf({ request, preset }: Run, news: News): Card {
+function cardOf({ request, preset }: Event["run"], news: News): Card {
   return { title: request.subject.title, requester: request.sender.login, agent: preset, ...news };
 }
 

@@ -21,13 +21,13 @@ export async function launch(args, programs, dev = "include") {
   try {
     if (process.platform !== "linux") {
       throw new SetUpFailed(
-        "Switchboard's sandboxes need Linux. Run it in a Linux virtual machine: WSL 2 on Windows, or Lima on macOS.",
+        "Switchboard's sandboxes need Linux. Run it in a Linux virtual machine: WSL 2 on Windows, or Lima on macOS. Or use Docker Compose: see docs/fleet.md.",
       );
     }
     await take([...dependencySteps(dev), ...programSteps(programs)]);
     if (programs.includes("bwrap")) await take(apparmorSteps());
     const child = spawn(node24(), args, { stdio: "inherit" });
-    for (const signal of /** @type {const} */ (["SIGINT", "SIGTERM"]))
+    for (const signal of /** @type {const} */ (["SIGINT", "SIGTERM", "SIGHUP"]))
       process.on(signal, () => child.kill(signal));
     child.on("exit", (code, signal) => process.exit(code ?? 128 + (signal ? constants.signals[signal] : 0)));
   } catch (error) {

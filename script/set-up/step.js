@@ -1,12 +1,13 @@
 import { spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
-import { delimiter, join } from "node:path";
+import { delimiter, join, resolve } from "node:path";
+import { fileURLToPath } from "node:url";
 
 /** @typedef {{ says: string, take(): void }} Step Something that set-up has to do, and how it announces it. */
 
 export class SetUpFailed extends Error {}
 
-export const ROOT = join(import.meta.dirname, "../..");
+export const ROOT = resolve(fileURLToPath(import.meta.url), "../../..");
 export const IS_ROOT = process.getuid?.() === 0;
 
 /** @param {string} name */

@@ -13,6 +13,7 @@ import { bash, held, steps, take } from "../world/model/scripts.ts";
 import { DISCOUNT, QUESTION, sampleScript } from "../world/sample-script.ts";
 
 const world = useWorld({ roles: [] });
+const newerThanActionlint = ["-ignore", 'unexpected key "queue" for "concurrency"'];
 const withAct = testWith("act");
 /** Without the footer and the markers, which name the run. */
 const wording = ({ body }) => body.replaceAll(/<sub>.*<\/sub>|<!--[^]*?-->/g, "").trim();
@@ -21,7 +22,9 @@ testWith("actionlint")(
   "the examples pass actionlint, and no shell line of the Action holds an expression",
   async () => {
     const examples = globSync(join(ROOT, "actions/examples/*.yml"));
-    expect(await execa("actionlint", examples, { reject: false })).toMatchObject({ exitCode: 0, stdout: "" });
+    expect(await execa("actionlint", [...newerThanActionlint, ...examples], { reject: false })).toMatchObject(
+      { exitCode: 0, stdout: "" },
+    );
     const { runs } = parse(readFileSync(join(ROOT, "actions/action.yml"), "utf8"));
     expect(runs.steps.filter(({ run }) => run?.includes("${{"))).toEqual([]);
   },

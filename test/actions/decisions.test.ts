@@ -1,10 +1,12 @@
 import { mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, expect, test } from "@jest/globals";
+import { conclude } from "../../actions/conclude.ts";
 import { modelOf, readJob } from "../../actions/job.ts";
 import { toolChains } from "../../actions/tool-chains.ts";
 import { triageEvent } from "../../actions/triage-event.js";
-import { jobRequests } from "../../app/channels/github/job-requests.ts";
+import { jobRequests, withoutEchoes } from "../../app/channels/github/job-requests.ts";
+import { aRequest } from "../support/records.ts";
 import { removeDir, scratchDir } from "../world/scratch.ts";
 
 const dir = scratchDir();
@@ -137,4 +139,32 @@ test("a prompt on a pull request is a mention there by the event's sender", asyn
       },
     ],
   );
+});
+
+test("of the jobs that one review starts, only the first mention's goes on", async () => {
+  const inline = (id) => ({ kind: "review-comment", id, rootId: id, reviewId: 9, path: "a", hunk: "" });
+  const survivors = async (body) => {
+    const messages = [
+      { origin: { kind: "review", id: 9 }, text: body },
+      ...[1, 2].map((id) => ({ origin: inline(id), text: "@switchboard fix" })),
+    ];
+    const requests = [1, 2].map((id) =>
+      aRequest("", { trigger: { kind: "mention", origin: inline(id), before: "", after: "" } }),
+    );
+    const left = await withoutEchoes(
+      requests,
+      { messages: async () => messages },
+      { handles: ["switchboard"] },
+    );
+    return left.map(({ trigger }) => trigger.origin.id);
+  };
+  expect([await survivors("Two things."), await survivors("@switchboard fix these")]).toEqual([[1], []]);
+});
+
+test("a prompt that starts no run fails the step, with the reason", () => {
+  const delivered = [{ content: { kind: "comment", body: "There is no agent codeing." } }];
+  expect(conclude({ reports: [], undelivered: [] }, delivered, { hasPrompt: true })).toMatchObject({
+    outputs: { conclusion: "failure" },
+    faults: [expect.stringContaining("no agent codeing")],
+  });
 });

@@ -1,10 +1,6 @@
 import { afterAll, afterEach, beforeAll, expect, test } from "@jest/globals";
 import { Slack } from "../../app/channels/slack/slack.ts";
-import { OperatorConfig } from "../../app/config/operator.ts";
-import { RepoConfig } from "../../app/config/repository.ts";
-import { notifySlack } from "../../app/worker/notify-slack.ts";
 import { systemClock } from "../../queue/clock.ts";
-import { aRun } from "../support/records.ts";
 import { useWorld } from "../support/use-world.ts";
 import { eventually } from "../world/eventually.ts";
 import { otherWriter } from "../world/github/people.ts";
@@ -120,22 +116,20 @@ test("while Slack hangs, fails, throttles and loses an answer, GitHub gets its p
   expect(world.log).not.toContain(slack.env.SLACK_BOT_TOKEN);
 });
 
-test("runs with one parent go in one thread", async () => {
-  const about = {
-    config: OperatorConfig.parse(config),
-    repoConfig: RepoConfig.parse({ slack: { events: ["progress"] } }),
-    now: 0,
-  };
-  for (const preset of ["coding", "review"]) {
-    const { commands } = notifySlack(() => undefined).began({
-      ...about,
-      run: aRun({ preset, parent: "a-ship" }),
-    });
-    await world.redis.multi(commands.map(([name, ...args]) => [name.toLowerCase(), ...args])).exec();
-  }
+test("a ship's rounds go in the thread of its card, which ends with the outcome", async () => {
+  world.model.script = sampleScript;
+  const repo = world.github.createRepo();
+  repo.openIssue({ body: "@switchboard ship: fix the cart total" });
   await world.idle();
-  const ships = (await slack.messages(usual)).filter(({ text }) => text.startsWith("Shipping"));
-  expect(slack.calls.map(({ thread_ts }) => thread_ts)).toEqual([undefined, ships[0].ts, ships[0].ts]);
+  await world.advance(10 * 60_000);
+  await eventually(async () => (await cardsOf(repo)).some((card) => card.startsWith("Ready to merge")));
+  const { ts } = (await slack.messages(usual)).find(({ text }) => text.startsWith("Ready to merge"));
+  const posted = slack.calls.filter(({ method }) => method === "chat.postMessage");
+  expect(posted.map(({ text, thread_ts }) => [text.split(":")[0], thread_ts])).toEqual([
+    ["Shipping", undefined],
+    ["Done", ts],
+    ["LGTM", ts],
+  ]);
 });
 
 test("the doctor's check names a channel that cannot be used", async () => {

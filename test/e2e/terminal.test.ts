@@ -117,13 +117,16 @@ test("a change arrives as a local branch, and the working tree stays as it was",
   expect(readFileSync(join(dir, "src/cart.js"), "utf8")).toContain("index = 1");
 });
 
-test("Ctrl-C stops the run, and what the model says cannot drive the terminal", async () => {
-  world.model.script = steps({ text: "Waiting.\u001b[2J", ...bash("sleep 600") });
-  const running = clone().run("ask", "agent:explore wait");
+test("Ctrl-C stops the run and keeps its work, and what the model says cannot drive the terminal", async () => {
+  world.model.script = steps(bash("echo half > half.txt"), {
+    text: "Waiting.\u001b[2J",
+    ...bash("sleep 600"),
+  });
+  const { git, run } = clone();
+  const running = run("ask", "agent:coding wait");
   await watch(running.stderr)(/> bash sleep 600/);
   running.kill("SIGINT");
-  expect(await running).toMatchObject({
-    exitCode: 2,
-    stderr: expect.stringMatching(/Waiting\.\[2J[^]*Stopped by Ctrl-C/),
-  });
+  const { exitCode, stdout, stderr } = await running;
+  expect([exitCode, stderr]).toEqual([2, expect.stringMatching(/Waiting\.\[2J[^]*Stopped by Ctrl-C/)]);
+  expect(git("show", `${/switchboard\S+unchecked/.exec(stdout)?.[0]}:half.txt`)).toBe("half");
 });

@@ -64,6 +64,8 @@ export function act(
   const home = join(dir, String(world.github.nextId()));
   const workflow = parse(readFileSync(join(ROOT, `actions/examples/${example}.yml`), "utf8"));
   const [job] = Object.values(workflow.jobs);
+  // GitHub has this key, and act does not know it yet.
+  delete job.concurrency.queue;
   // Whatever its token, the stand-in posts as the app.
   Object.assign(job.steps[0], {
     id: "switchboard",

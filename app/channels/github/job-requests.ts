@@ -1,6 +1,8 @@
 import { z } from "zod";
-import type { Request } from "../../../queue/records/request.ts";
+import type { Origin, Request } from "../../../queue/records/request.ts";
 import type { Person } from "../../../queue/records/thread.ts";
+import type { Channel } from "../channel.ts";
+import { findMention } from "../markdown/find-mention.ts";
 import { type Identity, readEvent } from "./read-event.ts";
 
 /** Only someone with write access, or the workflow's own schedule, can start these. */
@@ -69,4 +71,32 @@ export async function jobRequests(event: JobEvent, identity: Identity, now: numb
         ? [{ ...request, id, trigger: { ...trigger, origin: { kind: "description" } } }]
         : [],
   );
+}
+
+/** The review that a mention was submitted with. A reply in a review thread stands alone. */
+const reviewOf = (origin: Origin) =>
+  origin.kind === "review"
+    ? origin.id
+    : origin.kind === "review-comment" && origin.rootId === origin.id && origin.reviewId;
+
+/** A review and each of its comments start a job, and are one request. It is the job's that has the first mention. */
+export async function withoutEchoes(
+  requests: Request[],
+  channel: Pick<Channel, "messages">,
+  { handles }: Identity,
+): Promise<Request[]> {
+  const isEcho = async ({ thread, trigger }: Request) => {
+    if (trigger.kind !== "mention" || trigger.origin.kind !== "review-comment") return false;
+    const { id } = trigger.origin;
+    const review = reviewOf(trigger.origin);
+    if (!review) return false;
+    return (await channel.messages(thread)).some(
+      ({ origin, text }) =>
+        reviewOf(origin) === review &&
+        (origin.kind !== "review-comment" || origin.id < id) &&
+        findMention(text, handles),
+    );
+  };
+  const echoes = await Promise.all(requests.map(isEcho));
+  return requests.filter((_, index) => !echoes[index]);
 }

@@ -115,6 +115,14 @@ export class LocalRepo {
     return names.toString().split("\0").slice(0, -1);
   }
 
+  /** Makes a branch in our repository from a run's bundle, and returns its name. */
+  async unbundle(bundle: Buffer, branch: string): Promise<string> {
+    const file = join(this.remote, "work.bundle");
+    await writeFile(file, bundle);
+    await this.#inRemote(["fetch", "--quiet", file, `refs/outgoing:refs/heads/${branch}`]);
+    return branch;
+  }
+
   /** Brings a branch that a run made into the user's repository. */
   async takeBranch(branch: string): Promise<void> {
     const quietly = [

@@ -63,7 +63,7 @@ export async function openTerminal(
     private: true,
     ...urls,
   };
-  const sender = { id: 1, login: "you", kind: "user" } as const;
+  const sender = { id: 0, login: "you", kind: "user" } as const;
   const request: Request = {
     v: 1,
     id: randomUUID(),

@@ -3,7 +3,6 @@ import { systemClock } from "../../../queue/clock.ts";
 import { SetupError } from "../../../queue/errors.ts";
 import type { Content } from "../../../queue/records/post.ts";
 import { inTime } from "../../agents/answer.ts";
-import { handoverOf } from "../../agents/coding/report.ts";
 import type { Report } from "../../agents/preset.ts";
 import { presets } from "../../agents/presets.ts";
 import { type Result, resultOf } from "../../agents/result.ts";
@@ -41,7 +40,7 @@ export async function ask(words: string, options: AskOptions): Promise<number> {
   const secrets = settings.secrets();
   const log = createLog("error", secrets);
   const stop = { signal, by: "Ctrl-C" };
-  const { reports } = await runOnce({
+  const { reports, unpushed } = await runOnce({
     settings,
     channel,
     requests: [request],
@@ -58,6 +57,8 @@ export async function ask(words: string, options: AskOptions): Promise<number> {
     );
 
   const result = resultOf(report);
+  if (unpushed)
+    result.branch = await local.unbundle(unpushed, `switchboard/${report.run.id.slice(0, 8)}-unchecked`);
   const { fault } = result;
   if (result.branch) await local.takeBranch(result.branch);
   const text = textOf(report, posts);
@@ -75,11 +76,9 @@ export async function ask(words: string, options: AskOptions): Promise<number> {
   return fault ? 2 : { success: 0, failure: 1, action_required: 2 }[result.review?.conclusion ?? "success"];
 }
 
-/** The model's last words. Where the thread would have been told more, that instead. */
-function textOf(report: Report, posts: Content[]): string {
-  const wanted = handoverOf(report).stranded ? "comment" : "description";
-  const bodies = posts.flatMap((post) => (post.kind === wanted && "body" in post ? [post.body] : []));
-  return bodies.at(-1) ?? ("text" in report.ending ? report.ending.text : "");
+/** A description, or else the model's last words. */
+function textOf({ ending }: Report, posts: Content[]): string {
+  return posts.find((post) => post.kind === "description")?.body ?? ("text" in ending ? ending.text : "");
 }
 
 function showReview({ title, summary, findings, unread }: NonNullable<Result["review"]>): string {

@@ -1,8 +1,8 @@
 /** Text from people and models must not drive the terminal. */
 const harmless = (text: string) => text.replaceAll(/[^\P{Cc}\n\t]/gu, "");
 
-// A reader such as `head` may leave early.
-process.stdout.on("error", () => {});
+// A reader such as `head` may leave early, and a terminal may close.
+for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
 
 /** A command's result. */
 export const say = (text: string) => void process.stdout.write(`${harmless(text)}\n`);
