@@ -84,6 +84,13 @@ describe("a run's own limits", () => {
     expect([issue.answers, world.model.calls.length]).toEqual([stoppedEarly("\\$1.00"), 2]);
   });
 
+  test("a verdict that uses the money up is still a whole review, with no write-up", async () => {
+    world.model.script = (call) => ({ ...verdict()(call), usage: { input: 9_990_000 } });
+    const pull = world.github.createRepo().openPull({ files: DISCOUNT });
+    await world.idle();
+    expect([pull.checks.at(-1).conclusion, world.model.calls.length]).toEqual(["success", 1]);
+  });
+
   test("a router of unknown price does not lift the cap", async () => {
     world.model.script = tireless({ input: 300_000 });
     const issue = world.github.createRepo().openIssue({ body: "@switchboard budget:$1 why?" });

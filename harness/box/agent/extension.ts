@@ -55,15 +55,20 @@ export function extension(library: typeof Pi, door: DoorClient, state: BoxState)
   }
 
   return (pi) => {
-    let quietResults = 0;
+    /** What the worker said of this turn's results. */
+    let relayed: RelayedResult[] = [];
     // Given here, the prompt goes out exactly as written, with no directory or model name appended.
     pi.on("before_agent_start", () => ({ systemPrompt: state.binding.systemPrompt }));
     pi.on("turn_end", (event, context) => {
       const { outcome, toolResults } = event;
+      const results = relayed;
+      relayed = [];
+      const all = (is: (result: RelayedResult) => unknown) =>
+        results.filter(is).length === toolResults.length;
+      // A turn that hands in the result, like one without tools, leads to the final boundary.
+      if (outcome !== "completed" || all(({ terminate }) => terminate)) return undefined;
       const isQuiet =
-        quietResults === toolResults.length && JSON.stringify(toolResults).length <= QUIET_CHARS;
-      quietResults = 0;
-      if (outcome !== "completed" || toolResults.length === 0) return undefined;
+        all(({ quiet, isError }) => quiet && !isError) && JSON.stringify(toolResults).length <= QUIET_CHARS;
       const edits = pruning(library, state.binding, event, context.getContextUsage()?.tokens ?? 0);
       return isQuiet ? { entries: edits } : boundary(false, edits);
     });
@@ -100,7 +105,7 @@ export function extension(library: typeof Pi, door: DoorClient, state: BoxState)
                 { id, name: tool.name, args },
                 signal,
               );
-              if (quiet && !result.isError) quietResults += 1;
+              relayed.push({ ...result, quiet });
               return { ...result, details: undefined };
             },
           });
