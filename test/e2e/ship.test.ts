@@ -143,13 +143,17 @@ test("a finding that the coder declines and the reviewer stands by ends it", asy
   ]);
 });
 
-test("money rolls up under one cap", async () => {
-  const costly = (call) => ({ ...verdict([{ at: "bug()" }])(call), usage: { output: 99_000 } });
-  const pull = await shipped([], { review: costly, files: settings({ ship: { dollars: 1 } }) });
+test("when the money is spent it says so, and its unreviewed push does not pass", async () => {
+  const costly = { text: "Done.", usage: { output: 100_000 } };
+  const pull = await shipped([commit(), costly], {
+    words: "ship: add a file",
+    files: settings({ ship: { dollars: 1 } }),
+  });
   expect(pull.answers).toEqual([
-    expect.stringMatching(/\$(0\.99|1\.00) of \$1\.00/),
-    expect.stringMatching(/not ready.*is spent/),
+    expect.stringMatching(/\$1\.0\d of \$1\.00/),
+    expect.stringMatching(/not ready.*\$1\.00 is spent/),
   ]);
+  expect([pull.reviews, pull.check.conclusion]).toEqual([[], "action_required"]);
 });
 
 test("`stop` ends it while it waits, and in a round, whose push then does not pass", async () => {
