@@ -12,9 +12,8 @@ export interface GuardedFetch extends AsyncDisposable {
   fetch(this: void, url: string | URL, init?: RequestInit): Promise<Response>;
 }
 
-/** A `fetch` whose every connection is made by the address guard. `ca` replaces the usual certificate authorities. */
-export function guardedFetch({ ca, ...options }: GuardOptions & { ca?: string[] }): GuardedFetch {
-  const guard = new AddressGuard(options);
+/** A pool of connections that the address guard makes. `ca` replaces the usual certificate authorities. */
+export function guardedAgent(guard: AddressGuard, ca?: string[]): Agent {
   const secure = promisify<buildConnector.Options, Socket>(buildConnector({ ca }) as Connect);
   async function open(target: buildConnector.Options): Promise<Socket> {
     const isTls = target.protocol === "https:";
@@ -22,7 +21,11 @@ export function guardedFetch({ ca, ...options }: GuardOptions & { ca?: string[] 
     const socket = await guard.connect(target.hostname, port, AbortSignal.timeout(CONNECT_MS));
     return isTls ? secure({ ...target, httpSocket: socket }) : socket;
   }
-  const dispatcher = new Agent({ connect: callbackify(open) as unknown as buildConnector.connector });
+  return new Agent({ connect: callbackify(open) as unknown as buildConnector.connector });
+}
+
+export function guardedFetch({ ca, ...options }: GuardOptions & { ca?: string[] }): GuardedFetch {
+  const dispatcher = guardedAgent(new AddressGuard(options), ca);
   // Node's types describe another release of the same library.
   const send = undiciFetch as unknown as (url: string | URL, init: object) => Promise<Response>;
   return {

@@ -19,6 +19,7 @@ export default async function* soak({ backend, runs = 1000 }) {
     for (let count = 0; count < each; count++) {
       mention(repo)();
       await world.idle(PATIENCE_MS);
+      world.github.webhooks.deliveries.length = 0;
     }
     await rest(world);
     readings.push({
