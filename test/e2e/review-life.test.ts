@@ -2,6 +2,7 @@ import { expect, test } from "@jest/globals";
 import { readTally } from "../../app/agents/review/state.ts";
 import { fileWith, firstLines, idOf, settings, threadOf } from "../support/reviews.ts";
 import { useWorld } from "../support/use-world.ts";
+import { eventually } from "../world/eventually.ts";
 import { maintainer, otherWriter, ourBot, reader, writer } from "../world/github/people.ts";
 import { held, steps, take, use, verdict } from "../world/model/scripts.ts";
 
@@ -359,4 +360,18 @@ test("an approval that passes over a finding whose line has changed is sent back
   await world.idle();
   expect([pull.check.conclusion, pull.resolvedBy.size]).toEqual(["failure", 0]);
   expect(world.model.calls[0].prompt).toMatch(/<message[^>]*>\nwithdraw it\n<\/message>\n\n<request/);
+});
+
+test("an override during a review still stands after that review fails", async () => {
+  const thinking = held({ status: 400, error: { type: "invalid_request_error", message: "No." } });
+  world.model.script = thinking;
+  const pull = world.github.createRepo().openPull({ files: { "a.js": "a\n" } });
+  await thinking.reached;
+  pull.comment("@switchboard override: it is urgent", maintainer);
+  await eventually(() => pull.answers.length === 1);
+  thinking.release();
+  await world.idle();
+  await world.advance(15_000);
+  await eventually(() => pull.checks.length === 3);
+  expect(pull.checks.map(({ conclusion }) => conclusion)).toEqual(["action_required", "success", "success"]);
 });
