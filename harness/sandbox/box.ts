@@ -6,13 +6,12 @@ import {
   mkdirSync,
   readFileSync,
   renameSync,
-  statSync,
   writeFileSync,
 } from "node:fs";
 import type { Server, Socket } from "node:net";
 import { join } from "node:path";
 import { inBox } from "../box/layout.ts";
-import { MB, removeTree } from "./files.ts";
+import { MB, removeTree, sizeOf } from "./files.ts";
 import type { Maker } from "./maker.ts";
 import type { BoxKind, BoxProcess, BoxUser, Limits, Mount, Sandbox } from "./sandbox.ts";
 
@@ -177,7 +176,7 @@ export class Box {
     return {
       exited: async (signal) => {
         const output = await process.exited(signal);
-        const isFull = (statSync(this.logFile, { throwIfNoEntry: false })?.size ?? 0) >= diskBytes;
+        const isFull = this.kind === "agent" && (await sizeOf(this.dir)) >= diskBytes;
         return isFull
           ? `Its log reached the cap of ${diskBytes / MB} MB (sandbox.limits.logMegabytes).`
           : output;

@@ -65,7 +65,7 @@ export class ToolHost implements AsyncDisposable {
   readonly #closed: AbortSignal;
   #listening: Disposable | undefined;
   #dialled: PromiseWithResolvers<Socket> | undefined = Promise.withResolvers();
-  #connection: Promise<Socket> | undefined;
+  #connecting: Promise<Socket> | undefined;
   #socket: Socket | undefined;
   #killed: Promise<void> | undefined;
   #untold: string | undefined;
@@ -83,6 +83,7 @@ export class ToolHost implements AsyncDisposable {
       createServer((socket) => host.#accept(socket)),
       options.tenure.token,
     );
+    // A call meets the same failure, or tries again.
     host.#connect(() => host.#join()).catch(() => {});
     host.#watch().catch(() => {});
     return host;
@@ -153,11 +154,10 @@ export class ToolHost implements AsyncDisposable {
     if (!this.#closed.aborted) this.#socket?.write(lines.join(""));
   }
 
-  #connect(how = () => this.#restart()): Promise<Socket> {
-    return (this.#connection ??= how().catch((error: unknown) => {
-      this.#connection = undefined;
-      throw error;
-    }));
+  /** One attempt at a time, so that the box is never started twice. */
+  async #connect(how?: () => Promise<Socket>): Promise<Socket> {
+    if (this.#socket && !this.#connecting && !how) return this.#socket;
+    return (this.#connecting ??= (how?.() ?? this.#restart()).finally(() => (this.#connecting = undefined)));
   }
 
   async #join(): Promise<Socket> {
@@ -239,7 +239,7 @@ export class ToolHost implements AsyncDisposable {
   #drop(socket: Socket | undefined, why: string): void {
     if (!socket || socket !== this.#socket) return;
     socket.destroy();
-    this.#socket = this.#connection = undefined;
+    this.#socket = undefined;
     this.#untold = this.#calls.size === 0 ? why : undefined;
     const error = new Error(`Interrupted: ${why}. Its files are kept, but its processes are gone.`);
     for (const call of this.#calls.values()) call.reject(error);
@@ -250,6 +250,6 @@ export class ToolHost implements AsyncDisposable {
     this.#hungUp.abort(new Error("The workspace is closed."));
     this.#listening?.[Symbol.dispose]();
     // A start that is under way must finish first, or a box could appear after its owner has removed it.
-    await this.#connection?.catch(() => {});
+    await this.#connecting?.catch(() => {});
   }
 }

@@ -1,12 +1,10 @@
 import { once } from "node:events";
 import http, { type IncomingHttpHeaders, type IncomingMessage, type ServerResponse } from "node:http";
-import https from "node:https";
-import { isIP } from "node:net";
-import type { Duplex } from "node:stream";
+import { type Duplex, PassThrough } from "node:stream";
 import { pipeline } from "node:stream/promises";
-import { connect as connectTls, TLSSocket } from "node:tls";
-import { callbackify } from "node:util";
-import { MINUTE, SECOND } from "../../queue/clock.ts";
+import { TLSSocket } from "node:tls";
+import type { Agent } from "undici";
+import { MINUTE } from "../../queue/clock.ts";
 import { messageOf } from "../../queue/errors.ts";
 import { type AddressGuard, AddressRefusedError } from "../address-guard.ts";
 import { plainHost, portOf } from "../hosts.ts";
@@ -26,16 +24,11 @@ const unlisted = (url: URL) =>
 export class Egress implements Disposable {
   readonly #authority: Authority;
   readonly #guard: AddressGuard;
-  readonly #agents = {
-    http: new http.Agent({ keepAlive: true, timeout: 4 * SECOND }),
-    https: new https.Agent({ keepAlive: true, timeout: 4 * SECOND }),
-  };
+  #agent: Promise<Agent> | undefined;
 
   constructor(authority: Authority, guard: AddressGuard) {
     this.#authority = authority;
     this.#guard = guard;
-    this.#agents.http.createConnection = this.#connector(false);
-    this.#agents.https.createConnection = this.#connector(true);
   }
 
   /** A proxy for one box. `onRefused` hears of each host that it may not reach. */
@@ -108,37 +101,29 @@ export class Egress implements Disposable {
     request: IncomingMessage,
     response: ServerResponse,
   ): Promise<void> {
-    const [client, agent] =
-      url.protocol === "https:" ? [https, this.#agents.https] : [http, this.#agents.http];
-    const outgoing = client.request(url.origin + url.pathname + url.search, {
-      method: request.method,
+    const hungUp = new AbortController();
+    response.on("close", () => response.writableFinished || hungUp.abort());
+    this.#agent ??= import("../guarded-fetch.ts").then(({ guardedAgent }) => guardedAgent(this.#guard));
+    const answer = await (
+      await this.#agent
+    ).request({
+      origin: url.origin,
+      path: url.pathname + url.search,
+      method: request.method ?? "GET",
       headers,
-      agent,
-      timeout: IDLE_MS,
+      // Not the request itself, which a failure would destroy before we have answered it.
+      body: request.method === "POST" ? request.pipe(new PassThrough()) : undefined,
+      signal: hungUp.signal,
     });
-    outgoing.on("error", () => {}).on("timeout", () => outgoing.destroy(new Error("It stopped answering.")));
-    response.on("close", () => response.writableFinished || outgoing.destroy());
-    const [incoming] = (await once(request.pipe(outgoing), "response")) as [IncomingMessage];
     response.writeHead(
-      incoming.statusCode ?? 502,
-      Object.fromEntries(Object.entries(incoming.headers).filter(([name]) => !WITHHELD.test(name))),
+      answer.statusCode,
+      Object.fromEntries(Object.entries(answer.headers).filter(([name]) => !WITHHELD.test(name))),
     );
-    await pipeline(incoming, response);
-  }
-
-  #connector(secure: boolean): http.Agent["createConnection"] {
-    const dial = callbackify(async (host: string, port: number): Promise<Duplex> => {
-      const socket = await this.#guard.connect(host, port, AbortSignal.timeout(30 * SECOND));
-      return secure ? connectTls({ socket, host, servername: isIP(host) ? undefined : host }) : socket;
-    });
-    return ({ host, port }, done = () => {}) => {
-      dial(host ?? "", Number(port), done);
-      return undefined;
-    };
+    await pipeline(answer.body, response);
   }
 
   [Symbol.dispose](): void {
-    for (const agent of Object.values(this.#agents)) agent.destroy();
+    void this.#agent?.then((agent) => agent.destroy());
   }
 }
 

@@ -222,6 +222,17 @@ onEachBackend((backend) => {
   });
 });
 
+describe("a small cap on the agent's log", () => {
+  const world = useWorld({ config: { sandbox: { limits: { logMegabytes: 1 } } } });
+
+  test("a run that keeps meeting it ends, and the answer names it", async () => {
+    world.model.script = () => "word ".repeat(250_000);
+    const issue = world.github.createRepo().openIssue({ body: "@switchboard agent:general talk" });
+    await world.idle();
+    expect(issue.answers).toEqual([expect.stringContaining("cap of 1 MB (sandbox.limits.logMegabytes)")]);
+  });
+});
+
 describe("two hosts", () => {
   const world = useWorld({ roles: ["app"], config: { sandbox: { concurrency: 1 } } });
 

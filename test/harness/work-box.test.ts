@@ -3,6 +3,7 @@ import { existsSync, mkdirSync, readdirSync, readlinkSync, utimesSync, writeFile
 import { createServer } from "node:net";
 import { join } from "node:path";
 import { describe, expect, test } from "@jest/globals";
+import Docker from "dockerode";
 import { Box } from "../../harness/sandbox/box.ts";
 import { prepareDataDir } from "../../harness/sandbox/data-dir.ts";
 import { MB } from "../../harness/sandbox/files.ts";
@@ -12,6 +13,7 @@ import { Trees } from "../../harness/workspace/trees.ts";
 import { WorkBox } from "../../harness/workspace/work-box.ts";
 import { Workspace } from "../../harness/workspace/workspace.ts";
 import { DAY, systemClock } from "../../queue/clock.ts";
+import { BASE_IMAGE } from "../support/private-docker.ts";
 import { aLongSleep, isRunning } from "../support/processes.ts";
 import { useBoxes } from "../support/use-boxes.ts";
 import { onEachBackend } from "../support/use-world.ts";
@@ -120,6 +122,29 @@ onEachBackend((backend) => {
     ]);
     await expect(opened.workspace.readFile(path, 2, signal)).rejects.toThrow("over the limit");
     await expect(opened.workspace.readFile("/dev/zero", 2, signal)).rejects.toThrow("not a file");
+  });
+});
+
+(process.env.TEST_DOCKER_HOST ? describe : describe.skip)("an image that was not made for us", () => {
+  const boxes = useBoxes("docker");
+
+  test("it needs no C++ library, and keeps its PATH but not its entry point or user", async () => {
+    const docker = new Docker({ socketPath: process.env.TEST_DOCKER_HOST.replace("unix://", "") });
+    const Cmd = ["sh", "-c", "rm /usr/lib/*/libstdc++* && mkdir /tools && ln -s /bin/echo /tools/own-tool"];
+    const container = await docker.createContainer({
+      Image: BASE_IMAGE,
+      Cmd,
+      HostConfig: { NetworkMode: "none" },
+    });
+    await container.start();
+    expect((await container.wait()).StatusCode).toBe(0);
+    await container.commit({
+      repo: "switchboard-test-foreign",
+      changes: "ENV PATH=/tools:/usr/bin:/bin\nENTRYPOINT false\nUSER root",
+    });
+    await container.remove();
+    const { sh } = await boxes.open({ fittings: { image: "switchboard-test-foreign" } });
+    expect(await sh("own-tool $(whoami)")).toBe("switchboard\n");
   });
 });
 

@@ -103,9 +103,11 @@ describe("the proxy", () => {
     "link.example.com": ["169.254.0.9"],
   };
   const [dialled, refused] = [[], []];
-  const origin = createServer(({ headers, url }, response) =>
-    response.setHeader("set-cookie", "a=b").end(`${headers.host} ${url}`),
-  );
+  const origin = createServer((incoming, response) => {
+    void text(incoming).then((body) =>
+      response.setHeader("set-cookie", "a=b").end(`${incoming.headers.host} ${incoming.url}${body}`),
+    );
+  });
   let egress, proxy, ca;
 
   beforeAll(async () => {
@@ -171,6 +173,21 @@ describe("the proxy", () => {
       undefined,
     ]);
     expect(dialled).toEqual([]);
+  });
+
+  test("git's fetch gets its body through", async () => {
+    const sent = request({
+      host: "127.0.0.1",
+      port: proxy.address().port,
+      agent: false,
+      method: "POST",
+      path: "http://good.example.com/r/git-upload-pack",
+    });
+    expect(await answerTo(sent.end(" want"))).toEqual([
+      200,
+      "good.example.com /r/git-upload-pack want",
+      undefined,
+    ]);
   });
 
   test("what is not a proxy's business is refused", async () => {
