@@ -31,9 +31,6 @@ const NOTHING_LOADS = [
 ];
 const AGENT_DIR = `${inBox.home}/.pi/agent`;
 
-// At the cap on a file's size, Node would let pi go on without part of its session. Removing a listener restores the default: to die.
-process.on("SIGXFSZ", () => {}).removeAllListeners("SIGXFSZ");
-
 const blank = rehearsal(process.env.SWITCHBOARD_WARM_API ?? "anthropic-messages");
 const state: BoxState = { binding: blank, summarising: false, onBind() {} };
 const writeSettings = ({ compaction }: Binding) =>
@@ -75,6 +72,10 @@ if (readdirSync(inBox.sockets).length === 0) {
   flushCompileCache();
   log.event({ type: "warm" });
 }
+
+// At the cap on a file's size, Node would let pi go on without part of its session. Removing a listener restores the default: to die.
+// This comes after pi has loaded, since pi listens for it too.
+process.on("SIGXFSZ", () => {}).removeAllListeners("SIGXFSZ");
 
 const binding = await door.ask<Binding>("/binding", {});
 door.bearer = binding.bearer;
