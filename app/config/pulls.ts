@@ -18,9 +18,9 @@ export const operator = {
     .prefault({}),
   shipDollars: z
     .number()
-    .positive()
+    .nonnegative()
     .default(25)
-    .describe("Dollars that one ship may spend over all its rounds."),
+    .describe("Dollars that one ship may spend over all its rounds. 0 switches ship off."),
   resumeReviewsFromPosts: z
     .boolean()
     .default(false)

@@ -58,6 +58,8 @@ export async function throwAwaySettings(env: Environment, dir: string, config?: 
     prepare: false,
     backend: sandbox.backend === "auto" ? "bubblewrap" : sandbox.backend,
   });
+  // A label can start a ship too, and nothing would be left to hear its CI end.
+  settings.config.shipDollars = 0;
   settings.obeyProxy();
   await shareRuntime(settings);
   return settings;

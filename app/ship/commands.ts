@@ -31,6 +31,7 @@ export async function startShip(ask: Ask, pulls: PullRequests, admission: Admiss
   const { request, repoConfig, repoConfigFault, comment } = ask;
   const { thread, trigger } = request;
   const id = shipIdOf(request);
+  if (config.shipDollars === 0) return say(request, "`ship` is switched off here.", admission);
   if (repoConfigFault) return say(request, repoConfigFault, admission);
   if (request.at < (await store.get(threadSettings, thread)).stoppedAt)
     return say(request, "This was stopped before it began.", admission);

@@ -117,7 +117,7 @@ export class RunsCommands implements Disposable {
       throw new SetupError(`No recent run is of ${repo}. Give the repository's numeric id instead.`);
     const { runs, stopping } = await purgeRepository(this.#redis, id);
     say(
-      `Runs deleted: ${runs}. Its code stays in each worker's data directory until it is evicted.${stopping > 0 ? ` Still stopping: ${stopping}. Purge ${id} again once they have ended.` : ""}`,
+      `Runs deleted: ${runs}. Workers that are running delete their copies of its code.${stopping > 0 ? ` Still stopping: ${stopping}. Purge ${id} again once they have ended.` : ""}`,
     );
   }
 
