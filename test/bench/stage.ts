@@ -100,7 +100,7 @@ export async function timed(world, script, send) {
   const watch = ({ operation, method }) =>
     void github.push({ operation, method, at: performance.now() - start });
   world.github.interceptors = new Set([watch, ...world.github.interceptors]);
-  const ended = await world.redis.zcard("{sb}:ended");
+  const logged = world.log.length;
   send();
   [start, usage] = [performance.now(), performance.eventLoopUtilization()];
   // Polling would take time from what is being measured.
@@ -108,11 +108,8 @@ export async function timed(world, script, send) {
   await world.idle(PATIENCE_MS);
   world.github.interceptors.delete(watch);
 
-  for (const id of await world.redis.zrange("{sb}:ended", ended, -1)) {
-    const ending = await world.redis.hget(`{sb}:run:${id}`, "ending");
-    if (ending && JSON.parse(ending).kind !== "answered")
-      throw new Error(`A run ended as ${ending}. ${world.faults.join("\n")}`);
-  }
+  const failure = /^(?!.*"ending":"answered").*"A run ended".*/m.exec(world.log.slice(logged));
+  if (failure) throw new Error([failure[0], ...world.faults].join("\n"));
   if (model.length === 0) throw new Error(`The model was never called.\n${world.log.slice(-2000)}`);
   return { model, github, standIns };
 }
