@@ -25,14 +25,15 @@ export class WorkerSocket {
     talk: (path: string, superseded: AbortSignal) => Promise<Result>,
     signal?: AbortSignal,
   ): Promise<Result> {
-    for (;;) {
+    for (let tries = 1; ; tries++) {
       const superseded = this.#superseded.signal;
       try {
         if (this.#token) return await talk(join(this.#dir, `${this.#token}.sock`), superseded);
       } catch {
         signal?.throwIfAborted();
       }
-      await sleep(REDIAL_MS, undefined, { signal: superseded }).catch(() => {});
+      // A new worker wakes us at once, so an abandoned box can afford to be slow.
+      await sleep(REDIAL_MS * Math.min(tries, 20), undefined, { signal: superseded }).catch(() => {});
       this.#look();
     }
   }

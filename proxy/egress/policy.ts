@@ -11,8 +11,6 @@ export const PUBLIC_REGISTRIES = [
   "nodejs.org",
   "pypi.org",
   "files.pythonhosted.org",
-  "proxy.golang.org",
-  "sum.golang.org",
   "index.crates.io",
   "static.crates.io",
   "rubygems.org",
@@ -26,7 +24,7 @@ export const PUBLIC_REGISTRIES = [
   "repo.hex.pm",
 ];
 
-/** The Go proxy sends its larger modules from here. Anyone can own the rest of that host. */
+/** Go's proxy, which an operator has to list, sends its larger modules from here. Anyone can own the rest of that host. */
 export const PUBLIC_PLACES = [new URL("https://storage.googleapis.com/proxy-golang-org-prod/")];
 
 /** Where Artifactory and npm hand a caller's credentials back. */
