@@ -5,7 +5,7 @@ import { expect, test } from "@jest/globals";
 import { onEachBackend, useWorld } from "../support/use-world.ts";
 import { WEBHOOK_SECRET } from "../world/github/webhooks.ts";
 import { MODEL_KEY } from "../world/model/model.ts";
-import { bash, held, steps, use } from "../world/model/scripts.ts";
+import { bash, held, steps, use, verdict } from "../world/model/scripts.ts";
 
 const SECRET_SHAPES = /sk-test-|ghs_|sbr_|PRIVATE KEY|a-webhook-secret|x-access-token|Authorization/;
 
@@ -39,7 +39,7 @@ onEachBackend((backend) => {
     );
     const repo = world.github.createRepo();
     repo.openIssue({ body: "@switchboard agent:coding look around" });
-    const [environment, files, paths, door, log, grep] = (await last.reached).results.map(({ text }) => text);
+    const [environment, files, paths, door, log, grep] = (await last.reached).results.map(({ text }) => text.replace(/\s*\[command \d+\]$/, "\n"));
 
     expect(atob(environment)).toContain("HOME=/tmp/home");
     expect(atob(environment)).not.toMatch(SECRET_SHAPES);
@@ -84,9 +84,8 @@ onEachBackend((backend) => {
       "mkdir .git/hooks",
       ...hooks,
     ];
-    world.model.script = steps(
-      bash(
-        [...plant, `ln -s ${world.dir}/redis link`, "git add -A", "git commit -qm Link", ...settings].join(
+    const script = steps(
+      bash([...plant, `ln -s ${world.dir}/redis link`, "git add -A", "git commit -qm Link", ...settings].join(
           " && ",
         ),
       ),
@@ -94,6 +93,7 @@ onEachBackend((backend) => {
       use("publish_branch"),
       "Done.",
     );
+    world.model.script = (call) => (call.tools.includes("submit_verdict") ? verdict()(call) : script(call));
     const repo = world.github.createRepo();
     const pull = repo.openPull({ files: { a: "a\n" }, quietly: true });
     pull.comment("@switchboard agent:coding add a link");

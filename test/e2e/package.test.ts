@@ -15,19 +15,23 @@ const PATH = process.env.PATH.split(":")
 // These download the dependencies, so only .ci/run asks for them.
 (process.env.TEST_PACKAGE ? describe : describe.skip)("installed outside the checkout", () => {
   const world = useWorld({ roles: [] });
-  const sources = {
-    "a tarball": async () =>
-      join(
-        world.dir,
-        (await execa("npm", ["pack", "--silent", "--pack-destination", world.dir], { cwd: ROOT })).stdout,
-      ),
-    "a git URL": async () =>
-      `git+file://${ROOT}#${(await execa("git", ["rev-parse", "HEAD"], { cwd: ROOT })).stdout}`,
-  };
+  /** The tarball that npm makes, and then installs, for a directory or a git URL. */
+  async function pack(source) {
+    const dir = join(world.dir, String(world.github.nextId()));
+    mkdirSync(dir);
+    return join(dir, (await execa("npm", ["pack", "--silent", source], { cwd: dir })).stdout);
+  }
+  const fromGit = async () => pack(`git+file://${ROOT}#${(await execa("git", ["rev-parse", "HEAD"], { cwd: ROOT })).stdout}`);
 
-  test.each(Object.keys(sources))(
-    "from %s, it answers a mention, serves its pages and reviews a working tree",
-    async (source) => {
+  // An install takes a minute, so one stands for both.
+  test("`npm pack` gives the same files as a git URL", async () => {
+    const filesIn = async (tarball) => (await execa("tar", ["-tzf", await tarball], { lines: true })).stdout.toSorted((a, b) => a.localeCompare(b));
+    expect(await filesIn(pack(ROOT))).toEqual(await filesIn(fromGit()));
+  });
+
+  test(
+    "it answers a mention, serves its pages and reviews a working tree",
+    async () => {
       const prefix = join(world.dir, String(world.github.nextId()));
       mkdirSync(prefix);
       const flags = [
@@ -39,7 +43,7 @@ const PATH = process.env.PATH.split(":")
         "--no-audit",
         "--no-fund",
       ];
-      await execa("npm", ["install", ...flags, await sources[source]()], { cwd: prefix, env: { PATH } });
+      await execa("npm", ["install", ...flags, await fromGit()], { cwd: prefix, env: { PATH } });
       const env = world.environment({
         env: { ...FOR_TESTS, NODE_OPTIONS: "", PATH, SWITCHBOARD_REDIS_URL: "" },
       });

@@ -19,7 +19,7 @@ export class GitHub {
   keys = generateKeyPairSync("rsa", { modulusLength: 2048 });
   permissions = { ...manifest.default_permissions };
   events = manifest.default_events;
-  webhooks = new Webhooks(this.events);
+  webhooks = new Webhooks(this.events, () => this.now());
   repos: Repo[] = [];
   tokens = new Map();
   /** `{ operation, method, params, body }` of every call. Git's are the operations "git/fetch" and "git/push". */

@@ -21,7 +21,10 @@ export class Webhooks {
   #events;
   #line = Promise.resolve();
 
-  constructor(events) {
+  #now;
+
+  constructor(events, now) {
+    this.#now = now;
     this.#events = events;
   }
 
@@ -46,7 +49,7 @@ export class Webhooks {
       this.deliveries.push({
         id: this.deliveries.length + 1,
         guid,
-        at: Date.now(),
+        at: this.#now(),
         event,
         body,
         status: response?.status ?? 0,
