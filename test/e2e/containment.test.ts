@@ -39,7 +39,9 @@ onEachBackend((backend) => {
     );
     const repo = world.github.createRepo();
     repo.openIssue({ body: "@switchboard agent:coding look around" });
-    const [environment, files, paths, door, log, grep] = (await last.reached).results.map(({ text }) => text.replace(/\s*\[command \d+\]$/, "\n"));
+    const [environment, files, paths, door, log, grep] = (await last.reached).results.map(({ text }) =>
+      text.replace(/\s*\[command \d+\]$/, "\n"),
+    );
 
     expect(atob(environment)).toContain("HOME=/tmp/home");
     expect(atob(environment)).not.toMatch(SECRET_SHAPES);
@@ -85,7 +87,8 @@ onEachBackend((backend) => {
       ...hooks,
     ];
     const script = steps(
-      bash([...plant, `ln -s ${world.dir}/redis link`, "git add -A", "git commit -qm Link", ...settings].join(
+      bash(
+        [...plant, `ln -s ${world.dir}/redis link`, "git add -A", "git commit -qm Link", ...settings].join(
           " && ",
         ),
       ),

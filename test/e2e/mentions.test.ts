@@ -71,7 +71,11 @@ test("nobody without write access costs a model call, and each is told once", as
 
   expect(world.model.calls).toEqual([]);
   expect(issue.answers.slice(1)).toEqual(Array(3).fill(expect.stringContaining("write access")));
-  expect([issue.reactions, pull.comments, pull.checks]).toMatchObject([[], [], [{ conclusion: "action_required" }]]);
+  expect([issue.reactions, pull.comments, pull.checks]).toMatchObject([
+    [],
+    [],
+    [{ conclusion: "action_required" }],
+  ]);
 });
 
 test("a bot that the operator names is heard, and our own answer never is", async () => {
