@@ -9,7 +9,7 @@ const world = useWorld({
   config: { sandbox: { concurrency: BATCH + 1 }, budget: { personPerDay: 1000 } },
 });
 
-const coding = steps(
+const script = steps(
   bash("echo once >> effects && git add -A && git commit -qm 'Add effects'"),
   {
     calls: [
@@ -19,6 +19,12 @@ const coding = steps(
   },
   "Done.",
 );
+
+/** A command that was recorded but had not reached the box is answered as interrupted, and a model then asks again. */
+function coding(call) {
+  const interrupted = call.results.filter(({ text }) => text.startsWith("Interrupted")).length;
+  return script({ ...call, turn: call.turn - interrupted });
+}
 
 /** What the people in the repository see. */
 function outcome({ repo, answers }) {
