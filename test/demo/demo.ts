@@ -10,7 +10,7 @@ const keys = Object.fromEntries(Object.entries(process.env).filter(([name]) => n
 const heading = (text) => console.log(styleText("bold", `\n${text}`));
 const quote = (text) =>
   text
-    .replace(/\s*<!-- switchboard.*-->$/, "")
+    .replaceAll(/\s*<!-- switchboard.*-->/g, "")
     .replaceAll(/<\/?sub>/g, "")
     .replaceAll(/^/gm, "    ");
 
