@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { parametersOf } from "../proxy/parameters.ts";
 import type { ToolCall, ToolDeclaration, ToolResult } from "./box/protocol.ts";
 
 /** Something the model may call. It runs in the worker, or is forwarded from there. What it throws, the model reads. */
@@ -25,14 +26,7 @@ export function defineTool<Args>(tool: {
   run(args: Args, signal: AbortSignal, callId: string): Promise<string | ToolResult>;
 }): Tool {
   const { name, description } = tool;
-  const { $schema: _, ...parameters } = z.toJSONSchema(tool.parameters, {
-    io: "input",
-    // zod spells out the bounds of every integer, at a cost in each request.
-    override({ jsonSchema }) {
-      if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
-      if (jsonSchema.minimum === Number.MIN_SAFE_INTEGER) delete jsonSchema.minimum;
-    },
-  });
+  const parameters = parametersOf(tool.parameters);
   const run: Tool["run"] = async ({ id, args }, signal) => {
     const parsed = tool.parameters.safeParse(args);
     if (!parsed.success) throw new Error(z.prettifyError(parsed.error));

@@ -2,6 +2,7 @@ import type { Api } from "@earendil-works/pi-ai";
 import { completeSimple } from "@earendil-works/pi-ai/compat";
 import { z } from "zod";
 import type { ModelGateway } from "./model-gateway.ts";
+import { parametersOf } from "./parameters.ts";
 
 export interface Question<Answer> {
   /** The name of the tool that the model answers with. It labels the call in the ledger, too. */
@@ -18,7 +19,7 @@ export async function askOnce<Answer>(
   signal: AbortSignal,
 ): Promise<Answer> {
   const { name, system, prompt, schema } = question;
-  const { $schema: _, ...parameters } = z.toJSONSchema(schema, { io: "input" });
+  const parameters = parametersOf(schema);
   const throughGateway: typeof fetch = async (_url, init) => {
     const text = z.string().parse(init?.body);
     const request = {

@@ -2,15 +2,10 @@ import type { Redis } from "ioredis";
 import { PREFIX } from "./keys.ts";
 import { Request } from "./records/request.ts";
 import type { RequestQueue } from "./requests.ts";
-import type { Command } from "./script.ts";
 
 const ALARMS = `${PREFIX}:alarms`;
 
 /** Hands `request` to admission at the time `at`. Nothing is held meanwhile. */
-export function alarmCommand(request: Request, at: number): Command {
-  return ["ZADD", ALARMS, at, JSON.stringify(request)];
-}
-
 export async function setAlarm(redis: Redis, request: Request, at: number): Promise<void> {
   await redis.zadd(ALARMS, at, JSON.stringify(request));
 }
